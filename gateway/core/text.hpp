@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace edgestate {
+
+bool is_valid_utf8(std::string_view bytes);
+
+/// Any bytes as one line of valid UTF-8 that is safe in a log or a terminal: control characters and
+/// invalid bytes become \xNN. Input past `most_bytes` is replaced by an ellipsis.
+std::string printable(std::string_view bytes, std::size_t most_bytes = 256);
+
+/// The program's version, such as "0.1.0".
+std::string_view version();
+
+}  // namespace edgestate

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace edgestate {
+
+struct HttpOptions {
+  /// A numeric IPv4 or IPv6 address.
+  std::string address = "127.0.0.1";
+  std::uint16_t port = 8470;
+  std::string token;
+  std::string read_token;
+  bool anonymous_read = false;
+  std::vector<std::string> allowed_hosts;
+  /// For recent numeric readings; 0 keeps none.
+  std::uint64_t history_bytes = std::uint64_t{2} << 20;
+};
+
+}  // namespace edgestate

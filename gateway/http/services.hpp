@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "gateway/core/loop.hpp"
+#include "gateway/core/message.hpp"
+#include "gateway/ingest/ingest.hpp"
+#include "storage/clock/system_clock.hpp"
+#include "storage/live/store.hpp"
+#include "storage/snapshot/snapshotter.hpp"
+
+namespace edgestate {
+
+/// The parts of the gateway that routes may use.
+struct Services {
+  Loop& loop;
+  Store& store;
+  Ingest& ingest;
+  Snapshotter& snapshots;
+  const ClockState& clock;
+  std::function<LinkStatus()> link_status;
+  BootTime started;
+};
+
+}  // namespace edgestate

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/core/message.hpp"
+#include "gateway/decode/source_config.hpp"
+#include "storage/clock/system_clock.hpp"
+#include "storage/live/store.hpp"
+
+namespace edgestate {
+
+struct SourceStats {
+  std::string name;
+  /// Empty for a custom source.
+  std::string preset;
+  std::vector<std::string> filters;
+  std::uint64_t messages = 0;
+  /// Something the user could do to get more from this source; usually empty.
+  std::string advice;
+};
+
+struct IngestStats {
+  std::uint64_t applied = 0;
+  std::uint64_t ignored = 0;
+  std::uint64_t rejected = 0;
+  std::uint64_t distrusted_times = 0;
+  std::vector<SourceStats> sources;
+};
+
+/// Its text is printable, and cut short.
+struct Reject {
+  BootTime at;
+  std::string topic;
+  std::string cause;
+  std::string payload;
+};
+
+struct UnclaimedTopic {
+  BootTime at;
+  std::string topic;
+  std::uint64_t messages = 0;
+};
+
+struct PatchFailure {
+  enum class Kind : std::uint8_t { damaged, too_large, full };
+
+  Kind kind = Kind::damaged;
+  std::string cause;
+};
+
+/// Takes messages through their decoders into the store, and keeps count of what became of them.
+class Ingest {
+ public:
+  /// `clock` must outlive it. `publish` sends what a decoder asks for, such as a rebirth request.
+  Ingest(Store& store, const SourcesConfig& sources, const ClockState& clock,
+         std::function<void(Publication)> publish);
+  ~Ingest();
+  Ingest(const Ingest&) = delete;
+  Ingest& operator=(const Ingest&) = delete;
+
+  void take(const Message& message);
+  /// Applies a JSON object as a live `native` message, creating the device. It is not counted.
+  std::optional<PatchFailure> patch(std::string_view id, std::string_view body, BootTime now);
+
+  void reconfigure(const SourcesConfig& sources);
+  /// While the date is suspect, a replayed message's payload time gives it a date but no age.
+  void set_awaiting_clock(bool awaiting);
+
+  IngestStats stats() const;
+  /// The latest, newest first.
+  std::vector<Reject> rejects() const;
+  std::vector<UnclaimedTopic> unclaimed() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace edgestate

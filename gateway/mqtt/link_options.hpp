@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace edgestate {
+
+struct LinkOptions {
+  /// mqtt://, mqtts://, ws:// or wss://, in lower case, with a port and without credentials.
+  std::string url = "mqtt://127.0.0.1:1883";
+  /// Otherwise 3.1.1.
+  bool version_5 = true;
+  int qos = 1;
+  /// Empty makes one up that no other gateway has.
+  std::string client_id;
+  std::string username;
+  std::string password;
+  std::filesystem::path ca_file;
+  std::filesystem::path cert_file;
+  std::filesystem::path key_file;
+  /// Gets a retained "online" on connecting, and "offline" as the last will. Empty for neither.
+  std::string status_topic;
+};
+
+}  // namespace edgestate

@@ -1,0 +1,2 @@
+add_subdirectory(live)
+add_subdirectory(clock)

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/live/device_view.hpp"
+#include "storage/live/settings.hpp"
+#include "storage/live/update.hpp"
+
+namespace edgestate {
+
+struct StoreStats {
+  /// Neither placeholders nor missing devices count.
+  std::uint64_t devices = 0;
+  std::uint64_t placeholders = 0;
+  std::uint64_t used_bytes = 0;
+  std::uint64_t max_bytes = 0;
+  /// Readings that the TTL queues found past their TTL.
+  std::uint64_t expired = 0;
+  std::uint64_t evicted = 0;
+  /// One for each device and placeholder.
+  std::uint64_t queue_entries = 0;
+  /// Devices and placeholders that have changed since `Store::mark_saved`.
+  std::uint64_t dirty = 0;
+};
+
+/// The counts by status follow `Store::maintain`, so they can be a tick behind a `DeviceView`.
+struct GroupStats {
+  std::string name;
+  /// The sum of the four below.
+  std::uint64_t devices = 0;
+  std::uint64_t online = 0;
+  std::uint64_t silent = 0;
+  std::uint64_t offline = 0;
+  std::uint64_t missing = 0;
+  /// Without field names, which all groups share.
+  std::uint64_t used_bytes = 0;
+  std::optional<std::uint64_t> max_bytes;
+  bool pinned = false;
+  Ttl ttl = Ttl::while_online();
+  Duration keep_stale{};
+};
+
+enum class Scope : std::uint8_t {
+  /// What users see: devices, and expected ones that are missing.
+  listed,
+  /// What takes memory: devices and placeholders.
+  stored,
+};
+
+/// The live state of every device, within a memory cap.
+///
+/// One thread owns a store. It does no I/O and reads no clock: `now` is an argument. An update's
+/// `now` is its arrival, which may be a little earlier than the `now` of the call before.
+class Store {
+ public:
+  /// `seed` keys the hash of ids and drives sampling. Throws `std::invalid_argument` if `check`
+  /// finds fault with the settings.
+  Store(StoreSettings settings, BootTime now, std::uint64_t seed);
+  ~Store();
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+
+  /// What is wrong with the settings, if anything.
+  static std::optional<std::string> check(const StoreSettings& settings);
+
+  [[nodiscard]] Outcome apply(const Update& update, BootTime now);
+
+  /// Only looks: it does not count as use.
+  std::optional<DeviceView> find(std::string_view id, BootTime now,
+                                 Scope scope = Scope::listed) const;
+  /// Counts as use of the device, for eviction.
+  void touch(std::string_view id, BootTime now);
+
+  /// Visits the ids above `after` in byte order, until `visit` returns false. Returns whether it
+  /// reached the end. To go on later, whatever changed meanwhile, pass the last id visited.
+  bool scan(std::string_view after, BootTime now, Scope scope,
+            const std::function<bool(const DeviceView&)>& visit) const;
+
+  /// Does a slice of due work: expiry, regrouping, eviction down to a lowered cap. Returns whether
+  /// more is due. Call it every 100 ms, and again soon while it returns true.
+  bool maintain(BootTime now);
+
+  /// Takes new settings, which come to hold for stored devices over the next calls of `maintain`.
+  /// `decided` is called, now or from `maintain`, with the cause of a refusal or with none.
+  void reconfigure(StoreSettings settings, BootTime now,
+                   std::function<void(std::optional<std::string> refusal)> decided);
+
+  /// Whether messages can arrive. True at first.
+  void set_broker_connected(bool connected, BootTime now);
+  /// Gives dated moments their age: wall time minus boot time, from a clock that can be trusted.
+  /// Only the first call counts.
+  void set_wall_offset(Duration offset, BootTime now);
+
+  /// Adds a device from a snapshot. It never evicts, leaves an id that is there alone, and tells no
+  /// listener.
+  [[nodiscard]] Outcome restore(const SavedDevice& device, BootTime now);
+  /// Clears the dirty mark and records the snapshot's number. Allowed during a `scan`.
+  void mark_saved(const DeviceView& device, std::uint32_t snapshot);
+  /// Whether the settings protect this id from eviction.
+  bool pins(std::string_view id) const;
+
+  void add_listener(ChangeListener& listener);
+  void remove_listener(ChangeListener& listener);
+
+  StoreStats stats() const;
+  /// By name: the configured groups, and the others that have devices.
+  std::vector<GroupStats> groups() const;
+
+  /// Checks every index, queue and count against the records; throws `std::logic_error`. Slow.
+  void verify() const;
+
+ private:
+  std::unique_ptr<live::State> state_;
+};
+
+}  // namespace edgestate
