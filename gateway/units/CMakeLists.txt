@@ -1,0 +1,2 @@
+edgestate_library(edgestate_units)
+target_link_libraries(edgestate_units PUBLIC edgestate_live)
