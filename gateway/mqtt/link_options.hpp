@@ -20,6 +20,8 @@ struct LinkOptions {
   std::filesystem::path key_file;
   /// Gets a retained "online" on connecting, and "offline" as the last will. Empty for neither.
   std::string status_topic;
+
+  bool uses_tls() const { return url.starts_with("mqtts://") || url.starts_with("wss://"); }
 };
 
 }  // namespace edgestate

@@ -1,0 +1,149 @@
+#include "gateway/mqtt/inbox.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "storage/clock/system_clock.hpp"
+
+namespace edgestate {
+namespace {
+
+constexpr Duration batch_period{5};
+constexpr Duration slice_length{1};
+// Enough of an oversized payload to recognise it in the list of rejects.
+constexpr std::size_t oversized_sample_bytes = 1024;
+// A buffer that a burst has grown past this is given back when the burst is over.
+constexpr std::size_t idle_buffer_bytes = std::size_t{64} << 10;
+
+}  // namespace
+
+Inbox::Inbox(Loop& loop, std::function<void(const Message&)> deliver, Limits limits)
+    : loop_(loop), deliver_(std::move(deliver)), limits_(limits) {}
+
+void Inbox::push(std::string_view topic, std::string_view payload, bool replayed,
+                 BootTime arrived) {
+  const bool oversized = payload.size() > max_payload_bytes;
+  if (oversized) {
+    payload = payload.substr(0, oversized_sample_bytes);
+  }
+  std::unique_lock lock(mutex_);
+  if (wait_for_room(lock, sizeof(Header) + topic.size() + payload.size())) {
+    append({.arrived = arrived,
+            .topic_bytes = static_cast<std::uint32_t>(topic.size()),
+            .payload_bytes = static_cast<std::uint32_t>(payload.size()),
+            .replayed = replayed,
+            .oversized = oversized},
+           topic, payload);
+  }
+}
+
+void Inbox::push_task(Loop::Task task) {
+  const std::lock_guard lock(mutex_);
+  if (!closed_) {
+    tasks_.push_back(std::move(task));
+    append({.kind = Kind::task}, {}, {});
+  }
+}
+
+void Inbox::refuse() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  room_.notify_all();
+}
+
+void Inbox::close() {
+  refuse();
+  while (delivered_ < batch_.size() || take_batch()) {
+    deliver_next();
+  }
+}
+
+Inbox::Pressure Inbox::pressure() const {
+  const std::lock_guard lock(mutex_);
+  return pressure_;
+}
+
+bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes) {
+  const auto settled = [&] {
+    return closed_ || filling_.empty() || filling_.size() + bytes <= limits_.bytes;
+  };
+  if (!settled() && !dropping_) {
+    const BootTime began = boot_now();
+    dropping_ = !room_.wait_for(lock, limits_.patience, settled);
+    pressure_.blocked += boot_now() - began;
+  }
+  if (!settled()) {
+    ++pressure_.dropped;
+    return false;
+  }
+  return !closed_;
+}
+
+void Inbox::append(const Header& header, std::string_view topic, std::string_view payload) {
+  filling_.append(reinterpret_cast<const char*>(&header), sizeof header);
+  filling_.append(topic);
+  filling_.append(payload);
+  if (!std::exchange(drain_scheduled_, true)) {
+    loop_.post([this] { drain(); });
+  }
+}
+
+void Inbox::drain() {
+  if (delivered_ == batch_.size() && !take_batch()) {
+    return;
+  }
+  // Finer than the boot clock's milliseconds.
+  const auto deadline = std::chrono::steady_clock::now() + slice_length;
+  while (delivered_ < batch_.size()) {
+    deliver_next();
+    if (delivered_ < batch_.size() && std::chrono::steady_clock::now() >= deadline) {
+      loop_.post([this] { drain(); });
+      return;
+    }
+  }
+  // More is likely to follow. Looking again shortly spares each of those messages a wake-up.
+  const bool behind = batch_.size() > limits_.bytes / 2;
+  loop_.after(behind ? Duration::zero() : batch_period, [this] { drain(); });
+}
+
+bool Inbox::take_batch() {
+  batch_.clear();
+  delivered_ = 0;
+  const std::lock_guard lock(mutex_);
+  if (filling_.empty()) {
+    drain_scheduled_ = false;
+    for (std::string* buffer : {&batch_, &filling_}) {
+      if (buffer->capacity() > idle_buffer_bytes) {
+        buffer->shrink_to_fit();
+      }
+    }
+    return false;
+  }
+  batch_.swap(filling_);
+  dropping_ = false;
+  room_.notify_all();
+  return true;
+}
+
+void Inbox::deliver_next() {
+  Header header;
+  std::memcpy(&header, batch_.data() + delivered_, sizeof header);
+  const char* const topic = batch_.data() + delivered_ + sizeof header;
+  delivered_ += sizeof header + header.topic_bytes + header.payload_bytes;
+
+  if (header.kind == Kind::task) {
+    std::unique_lock lock(mutex_);
+    const Loop::Task task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    task();
+    return;
+  }
+  deliver_({.topic = {topic, header.topic_bytes},
+            .payload = {topic + header.topic_bytes, header.payload_bytes},
+            .oversized = header.oversized,
+            .replayed = header.replayed,
+            .arrived = header.arrived});
+}
+
+}  // namespace edgestate
