@@ -1,0 +1,97 @@
+#include "gateway/http/device_json.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+
+namespace edgestate::http {
+namespace {
+
+std::optional<Duration> age_of(std::optional<Moment> moment, BootTime now) {
+  if (!moment || !moment->is_known()) {
+    return std::nullopt;
+  }
+  return std::max(now - moment->boot_time(), Duration::zero());
+}
+
+void write_values(JsonWriter& json, const DeviceView& device, bool fresh) {
+  json.begin_object(fresh ? "fields" : "stale");
+  device.for_each_reading([&](const Reading& reading) {
+    if (reading.fresh == fresh) {
+      json.member(reading.name, reading.value);
+    }
+  });
+  json.end_object();
+}
+
+void write_meta(JsonWriter& json, const DeviceView& device, const ClockState& clock) {
+  // Neighbouring readings mostly share a time, and formatting one is slow.
+  std::optional<WallTime> date;
+  std::string date_text;
+  json.begin_object("meta");
+  device.for_each_reading([&](const Reading& reading) {
+    if (const auto measured = date_of(reading.stamp.measured, clock); measured != date) {
+      date = measured;
+      date_text = date ? format_time(*date) : "";
+    }
+    std::optional<Duration> expires_in;
+    if (reading.fresh && reading.fresh_until) {
+      expires_in = *reading.fresh_until - device.now();
+    }
+    json.begin_object(reading.name);
+    json.member_or_null("at", date_text);
+    json.member("age_s", age_of(reading.stamp.measured, device.now()));
+    json.member("origin", name_of(reading.stamp.origin));
+    json.member("ttl_s", reading.ttl);
+    json.member("expires_in_s", expires_in);
+    json.end_object();
+  });
+  json.end_object();
+}
+
+}  // namespace
+
+void append_device(std::string& out, const DeviceView& device, const ClockState& clock) {
+  const std::optional<Moment> last_heard = device.facts().last_heard;
+  JsonWriter json(out);
+  json.begin_object();
+  json.member("id", device.id());
+  json.member("group", device.group());
+  write_presence(json, device.presence());
+  json.member("last_seen", date_of(last_heard, clock));
+  json.member("last_seen_age_s", age_of(last_heard, device.now()));
+  json.member("ttl_s", device.ttl());
+  write_values(json, device, true);
+  write_values(json, device, false);
+  write_meta(json, device, clock);
+  json.end_object();
+}
+
+void write_presence(JsonWriter& json, Presence presence) {
+  json.member("status", name_of(presence.status));
+  json.member_or_null("reason", presence.reason == Reason::none ? "" : name_of(presence.reason));
+}
+
+std::string etag_of(const DeviceView& device) {
+  const Presence presence = device.presence();
+  std::string text =
+      fmt::format("{} {} {}", name_of(presence.status), name_of(presence.reason), device.group());
+  XXH64_hash_t hash = XXH64(text.data(), text.size(), 0);
+  device.for_each_reading([&](const Reading& reading) {
+    text = reading.fresh ? "+" : "-";
+    append_json_string(text, reading.name);
+    append_json(text, reading.value);
+    hash = XXH64(text.data(), text.size(), hash);
+  });
+  return fmt::format("\"{:016x}\"", hash);
+}
+
+std::optional<WallTime> date_of(std::optional<Moment> moment, const ClockState& clock) {
+  if (!moment || moment->kind() == Moment::Kind::unknown) {
+    return std::nullopt;
+  }
+  return moment->is_known() ? clock.to_wall(moment->boot_time()) : moment->wall_time();
+}
+
+}  // namespace edgestate::http

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gateway/http/json_writer.hpp"
+#include "storage/clock/system_clock.hpp"
+#include "storage/live/device_view.hpp"
+
+namespace edgestate::http {
+
+/// Appends the device as the API shows it.
+void append_device(std::string& out, const DeviceView& device, const ClockState& clock);
+
+/// Writes the members `status` and `reason`.
+void write_presence(JsonWriter& json, Presence presence);
+
+/// A quoted tag of the device's values, their freshness and its status. Ages do not enter it.
+std::string etag_of(const DeviceView& device);
+
+/// None if the moment has no date.
+std::optional<WallTime> date_of(std::optional<Moment> moment, const ClockState& clock);
+
+}  // namespace edgestate::http

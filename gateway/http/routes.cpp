@@ -1,0 +1,91 @@
+#include "gateway/http/routes.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "gateway/core/text.hpp"
+#include "gateway/web/assets.hpp"
+
+namespace edgestate::http {
+namespace {
+
+constexpr std::array route_table{
+    Route{"GET", "/healthz", get_health},
+    Route{"GET", "/api/v1/devices", list_devices},
+    Route{"GET", "/api/v1/devices/{id}", get_device},
+    Route{"PATCH", "/api/v1/devices/{id}", patch_device},
+    Route{"DELETE", "/api/v1/devices/{id}", delete_device},
+    Route{"GET", "/api/v1/groups", list_groups},
+    Route{"GET", "/api/v1/stats", get_stats},
+    Route{"GET", "/api/v1/rejects", list_rejects},
+    Route{"POST", "/api/v1/snapshot", post_snapshot},
+};
+
+constexpr std::string_view page_policy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+/// What the route's `{name}` stands for, if the path fits the route.
+std::optional<std::string_view> match_path(std::string_view pattern, std::string_view path) {
+  const std::size_t fixed = pattern.find('{');
+  if (fixed == std::string_view::npos) {
+    return pattern == path ? std::optional<std::string_view>("") : std::nullopt;
+  }
+  if (path.size() > fixed && path.starts_with(pattern.substr(0, fixed))) {
+    return path.substr(fixed);
+  }
+  return std::nullopt;
+}
+
+std::optional<Response> page_file(std::string_view path) {
+  for (const Asset& asset : web_assets()) {
+    if (asset.path == (path == "/" ? "/index.html" : path)) {
+      return Response{.content_type = asset.content_type,
+                      .body = std::string(asset.body),
+                      .headers = {{"Content-Security-Policy", std::string(page_policy)},
+                                  {"Referrer-Policy", "same-origin"}}};
+    }
+  }
+  return std::nullopt;
+}
+
+Response wrong_method(const Request& request, const std::string& allowed) {
+  Response response = problem(405, fmt::format("{} takes {}, not {}", printable(request.path),
+                                               allowed, printable(request.method)));
+  response.headers.emplace_back("Allow", allowed);
+  return response;
+}
+
+}  // namespace
+
+std::span<const Route> routes() {
+  return route_table;
+}
+
+void dispatch(Call call) {
+  const Request& request = call.request;
+  std::string allowed;
+  for (const Route& route : routes()) {
+    const auto id = match_path(route.path, request.path);
+    if (id && route.method == request.method) {
+      call.id = *id;
+      route.serve(call);
+      return;
+    }
+    if (id) {
+      allowed += allowed.empty() ? "" : ", ";
+      allowed += route.method;
+    }
+  }
+  if (!allowed.empty()) {
+    call.reply->send(wrong_method(request, allowed));
+  } else if (auto file = page_file(request.path)) {
+    call.reply->send(request.method == "GET" ? std::move(*file) : wrong_method(request, "GET"));
+  } else {
+    throw Problem(404, fmt::format("there is nothing at {}; /api/v1/openapi.json lists the routes",
+                                   printable(request.path)));
+  }
+}
+
+}  // namespace edgestate::http

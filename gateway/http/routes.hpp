@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "gateway/http/exchange.hpp"
+#include "gateway/http/services.hpp"
+#include "gateway/http/snapshot_waiters.hpp"
+
+namespace edgestate::http {
+
+/// One request, and all that a route may use to answer it.
+struct Call {
+  const Request& request;
+  /// What the `{name}` at the end of the route's path stood for.
+  std::string_view id;
+  /// Keep a copy to answer later.
+  const Reply& reply;
+  BootTime now;
+  const Services& services;
+  SnapshotWaiters& snapshot_waiters;
+};
+
+struct Route {
+  std::string_view method;
+  /// As in openapi.json. A `{name}` at the end takes the rest of the path, slashes too.
+  std::string_view path;
+  /// Answers through `Call::reply`, now or later, or throws `Problem`.
+  void (*serve)(const Call&);
+};
+
+std::span<const Route> routes();
+
+/// Serves the call by its route or with one of the page's files, or answers 404 or 405.
+void dispatch(Call call);
+
+/// The device that the path names. Throws a 404.
+DeviceView named_device(const Call& call);
+
+void get_health(const Call& call);
+void list_devices(const Call& call);
+void get_device(const Call& call);
+void patch_device(const Call& call);
+void delete_device(const Call& call);
+void list_groups(const Call& call);
+void get_stats(const Call& call);
+void list_rejects(const Call& call);
+void post_snapshot(const Call& call);
+
+}  // namespace edgestate::http

@@ -1,0 +1,144 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/hex.hpp>
+#include <charconv>
+#include <iterator>
+
+#include "gateway/core/text.hpp"
+#include "gateway/http/device_json.hpp"
+#include "gateway/http/routes.hpp"
+#include "gateway/http/sliced_scan.hpp"
+
+namespace edgestate::http {
+namespace {
+
+constexpr unsigned default_page_size = 100;
+constexpr unsigned max_page_size = 1000;
+
+struct DeviceFilter {
+  std::string group;
+  std::vector<Status> statuses;
+  /// In lower case.
+  std::string text;
+  bool with_stale_reading = false;
+
+  bool keeps(const DeviceView& device) const {
+    if (!group.empty() && device.group() != group) {
+      return false;
+    }
+    if (!text.empty() && std::ranges::search(device.id(), text, {}, lower_letter).empty()) {
+      return false;
+    }
+    if (!statuses.empty() && std::ranges::count(statuses, device.presence().status) == 0) {
+      return false;
+    }
+    bool kept = !with_stale_reading;
+    if (!kept) {
+      device.for_each_reading([&](const Reading& reading) { kept = kept || !reading.fresh; });
+    }
+    return kept;
+  }
+};
+
+Status parse_status(std::string_view name) {
+  for (const Status status : {Status::online, Status::silent, Status::offline, Status::missing}) {
+    if (name_of(status) == lower_case(name)) {
+      return status;
+    }
+  }
+  throw Problem(400, fmt::format("status must be online, silent, offline or missing, not \"{}\"",
+                                 printable(name)));
+}
+
+DeviceFilter parse_filter(const Request& request) {
+  DeviceFilter filter{.group = std::string(request.parameter("group").value_or("")),
+                      .text = lower_case(request.parameter("q").value_or("")),
+                      .with_stale_reading = request.flag("stale", false)};
+  for (const std::string_view name : split_list(request.parameter("status").value_or(""))) {
+    if (const Status status = parse_status(name);
+        std::ranges::count(filter.statuses, status) == 0) {
+      filter.statuses.push_back(status);
+    }
+  }
+  return filter;
+}
+
+unsigned parse_limit(const Request& request) {
+  const auto text = request.parameter("limit");
+  if (!text) {
+    return default_page_size;
+  }
+  unsigned limit = 0;
+  const char* end = text->data() + text->size();
+  if (std::from_chars(text->data(), end, limit).ptr != end || limit < 1 || limit > max_page_size) {
+    throw Problem(400, fmt::format("limit must be a number from 1 to {}, not \"{}\"", max_page_size,
+                                   printable(*text)));
+  }
+  return limit;
+}
+
+/// A cursor is the last id of a page, in hex so that it needs no escaping in a URL.
+std::string parse_cursor(const Request& request) {
+  try {
+    return boost::algorithm::unhex(std::string(request.parameter("cursor").value_or("")));
+  } catch (const boost::algorithm::hex_decode_error&) {
+    throw Problem(400, "cursor must be the \"next\" of an earlier page");
+  }
+}
+
+class DeviceListStream : public BodyStream {
+ public:
+  DeviceListStream(const Services& services, const Request& request)
+      : clock_(services.clock),
+        filter_(parse_filter(request)),
+        limit_(parse_limit(request)),
+        scan_(services.store, parse_cursor(request)) {}
+
+  Next fill(std::string& out) override {
+    if (!std::exchange(begun_, true)) {
+      out += R"({"devices":[)";
+    }
+    if (!scan_.step(out, [&](const DeviceView& device) { return take(device, out); })) {
+      return Next::more;
+    }
+    out += "],";
+    JsonWriter json(out);
+    json.member_or_null("next", has_more_ ? boost::algorithm::hex_lower(last_listed_) : "");
+    json.end_object();
+    return Next::done;
+  }
+
+ private:
+  bool take(const DeviceView& device, std::string& out) {
+    if (!filter_.keeps(device)) {
+      return true;
+    }
+    if (listed_ == limit_) {
+      has_more_ = true;
+      return false;
+    }
+    out += listed_++ == 0 ? "" : ",";
+    append_device(out, device, clock_);
+    last_listed_ = device.id();
+    return true;
+  }
+
+  const ClockState& clock_;
+  DeviceFilter filter_;
+  unsigned limit_;
+  SlicedScan scan_;
+  bool begun_ = false;
+  unsigned listed_ = 0;
+  std::string last_listed_;
+  bool has_more_ = false;
+};
+
+}  // namespace
+
+void list_devices(const Call& call) {
+  call.reply->send({.stream = std::make_unique<DeviceListStream>(call.services, call.request)});
+}
+
+}  // namespace edgestate::http

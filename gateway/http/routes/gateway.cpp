@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+
+#include "gateway/core/text.hpp"
+#include "gateway/http/json_writer.hpp"
+#include "gateway/http/routes.hpp"
+
+namespace edgestate::http {
+namespace {
+
+/// Messages can quote a path or a broker's words, which need not be UTF-8.
+std::string shown(std::string_view message) {
+  return printable(message, 1024);
+}
+
+/// Answers with the JSON object whose members `write` writes.
+void send_object(const Call& call, const std::function<void(JsonWriter&)>& write) {
+  Response response;
+  JsonWriter json(response.body);
+  json.begin_object();
+  write(json);
+  json.end_object();
+  call.reply->send(std::move(response));
+}
+
+void write_group(JsonWriter& json, const GroupStats& group) {
+  json.begin_object();
+  json.member("name", group.name);
+  json.member("devices", group.devices);
+  json.member("online", group.online);
+  json.member("silent", group.silent);
+  json.member("offline", group.offline);
+  json.member("missing", group.missing);
+  json.member("used_bytes", group.used_bytes);
+  json.member("max_bytes", group.max_bytes);
+  json.member("pinned", group.pinned);
+  json.member("ttl_s", group.ttl);
+  if (group.keep_stale >= forever) {
+    json.member("keep_stale_s", "forever");
+  } else {
+    json.member("keep_stale_s", group.keep_stale);
+  }
+  json.end_object();
+}
+
+void write_mqtt(JsonWriter& json, const Services& services, const IngestStats& ingest) {
+  const LinkStatus link = services.link_status();
+  json.begin_object("mqtt");
+  json.member("connected", link.connected);
+  json.member("received", ingest.applied + ingest.ignored + ingest.rejected);
+  json.member("applied", ingest.applied);
+  json.member("ignored", ingest.ignored);
+  json.member("rejected", ingest.rejected);
+  json.member("broker", shown(link.broker));
+  json.member_or_null("problem", shown(link.problem));
+  json.member("since", services.clock.to_wall(link.since));
+  json.member("filters", link.filters);
+  json.member("refused_filters", link.refused_filters);
+  json.member("reconnects", link.reconnects);
+  json.member("blocked_s", link.blocked);
+  json.member("dropped_incoming", link.dropped_incoming);
+  json.member("dropped_outgoing", link.dropped_outgoing);
+  json.member("distrusted_times", ingest.distrusted_times);
+  json.end_object();
+}
+
+void write_sources(JsonWriter& json, const IngestStats& ingest) {
+  json.begin_array("sources");
+  for (const SourceStats& source : ingest.sources) {
+    json.begin_object();
+    json.member("name", source.name);
+    json.member_or_null("preset", source.preset);
+    json.member("filters", source.filters);
+    json.member("messages", source.messages);
+    json.member_or_null("advice", shown(source.advice));
+    json.end_object();
+  }
+  json.end_array();
+}
+
+void write_store(JsonWriter& json, const StoreStats& store) {
+  json.begin_object("store");
+  json.member("devices", store.devices);
+  json.member("used_bytes", store.used_bytes);
+  json.member("max_bytes", store.max_bytes);
+  json.member("expired", store.expired);
+  json.member("evicted", store.evicted);
+  json.member("queue_entries", store.queue_entries);
+  json.end_object();
+}
+
+void write_snapshot(JsonWriter& json, const Call& call, const SnapshotStatus& snapshot) {
+  json.begin_object("snapshot");
+  if (snapshot.last) {
+    json.member("last", call.services.clock.to_wall(*snapshot.last));
+    json.member("last_age_s", call.now - *snapshot.last);
+  } else {
+    json.member("last", std::nullopt);
+    json.member("last_age_s", std::nullopt);
+  }
+  json.member("bytes_written", snapshot.bytes_written);
+  json.member("interval_s", snapshot.interval);
+  json.member_or_null("error", snapshot.failure ? shown(snapshot.failure->cause) : "");
+  json.member_or_null("warning", shown(snapshot.warning.value_or("")));
+  json.end_object();
+}
+
+}  // namespace
+
+void get_health(const Call& call) {
+  std::string causes;
+  if (const LinkStatus link = call.services.link_status(); !link.connected) {
+    causes = "not connected to the broker" + (link.problem.empty() ? "" : ": " + link.problem);
+  }
+  if (const auto failure = call.services.snapshots.status().failure) {
+    causes += fmt::format("{}snapshots fail: {}", causes.empty() ? "" : "; ", failure->cause);
+  }
+  if (!causes.empty()) {
+    throw Problem(503, shown(causes));
+  }
+  call.reply->send({.body = R"({"status":"ok"})"});
+}
+
+void list_groups(const Call& call) {
+  send_object(call, [&](JsonWriter& json) {
+    json.begin_array("groups");
+    for (const GroupStats& group : call.services.store.groups()) {
+      write_group(json, group);
+    }
+    json.end_array();
+  });
+}
+
+void get_stats(const Call& call) {
+  const Services& services = call.services;
+  const IngestStats ingest = services.ingest.stats();
+  const SnapshotStatus snapshot = services.snapshots.status();
+  send_object(call, [&](JsonWriter& json) {
+    json.member("version", version());
+    json.member("uptime_s", call.now - services.started);
+    json.member("now", services.clock.to_wall(call.now));
+    json.begin_object("clock");
+    json.member("synchronised", services.clock.synchronised);
+    json.member("awaiting", snapshot.awaiting_clock);
+    json.end_object();
+    write_mqtt(json, services, ingest);
+    write_sources(json, ingest);
+    write_store(json, services.store.stats());
+    write_snapshot(json, call, snapshot);
+  });
+}
+
+void list_rejects(const Call& call) {
+  const Services& services = call.services;
+  send_object(call, [&](JsonWriter& json) {
+    json.begin_array("rejects");
+    for (const Reject& reject : services.ingest.rejects()) {
+      json.begin_object();
+      json.member("at", services.clock.to_wall(reject.at));
+      json.member("topic", reject.topic);
+      json.member("cause", reject.cause);
+      json.member("payload", reject.payload);
+      json.end_object();
+    }
+    json.end_array();
+    json.begin_array("unclaimed");
+    for (const UnclaimedTopic& unclaimed : services.ingest.unclaimed()) {
+      json.begin_object();
+      json.member("at", services.clock.to_wall(unclaimed.at));
+      json.member("topic", shown(unclaimed.topic));
+      json.member("messages", unclaimed.messages);
+      json.end_object();
+    }
+    json.end_array();
+  });
+}
+
+void post_snapshot(const Call& call) {
+  call.snapshot_waiters.add(call.reply, {.body = R"({"status":"saved"})"});
+}
+
+}  // namespace edgestate::http
