@@ -1,0 +1,83 @@
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "gateway/config/rules.hpp"
+#include "gateway/config/values.hpp"
+#include "gateway/decode/sources.hpp"
+
+namespace edgestate {
+namespace {
+
+std::string to_preset(const Entry& entry) {
+  const std::vector<std::string_view> names = preset_names();
+  return std::string(names[to_index(entry.text(), names)]);
+}
+
+ItemsLayout to_items(const Entry& table) {
+  ItemsLayout items;
+  table.read("key", items.key);
+  table.read("name", items.name);
+  table.read("value", items.value);
+  if (items.key.empty()) {
+    table.fail("needs the key of the array, as in { key = \"tags\" }");
+  }
+  return items;
+}
+
+SourceConfig to_source(const Entry& table) {
+  SourceConfig source;
+  if (const auto preset = table.find("preset")) {
+    source.preset = to_preset(*preset);
+  }
+  table.read("name", source.name);
+  table.read("base_topic", source.base_topic);
+  table.read("topic", source.topic);
+  table.read("availability_topic", source.availability_topic);
+  table.read("command_topic", source.command_topic);
+  table.read("device_key", source.device_key);
+  table.read("time_key", source.time_key);
+  table.read("root", source.root);
+  if (const auto items = table.find("items")) {
+    source.items = to_items(*items);
+  }
+  if (const auto no_reading = table.find("no_reading")) {
+    for (const Entry& value : no_reading->elements()) {
+      source.no_reading.push_back(value.json());
+    }
+  }
+  table.read("include", source.include);
+  table.read("exclude", source.exclude);
+  table.read("include_devices", source.include_devices);
+  table.read("exclude_devices", source.exclude_devices);
+  table.read("tyre_sensors", source.tyre_sensors);
+  table.read("request_rebirth", source.request_rebirth);
+  return source;
+}
+
+}  // namespace
+
+void read_sources(const Entry& top, SourcesConfig& config) {
+  if (const auto presets = top.table("mqtt").find("presets")) {
+    std::vector<std::string> names;
+    for (const Entry& element : presets->elements()) {
+      std::string name = to_preset(element);
+      if (std::ranges::count(names, name) == 0) {
+        names.push_back(std::move(name));
+      }
+    }
+    config.presets = std::move(names);
+  }
+
+  const std::vector<Entry> tables = top.tables("source");
+  for (const Entry& table : tables) {
+    config.sources.push_back(to_source(table));
+  }
+  if (const auto fault = check_sources(config)) {
+    const Entry& table = tables.at(fault->source);
+    table.find(fault->key).value_or(table).fail(fault->cause);
+  }
+}
+
+}  // namespace edgestate
