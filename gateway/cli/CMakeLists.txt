@@ -1,0 +1,25 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+
+edgestate_library(edgestate_cli)
+target_link_libraries(edgestate_cli PRIVATE
+  edgestate_app
+  edgestate_config
+  edgestate_core
+  edgestate_mqtt
+  edgestate_units
+  CLI11::CLI11
+  fmt::fmt
+  spdlog::spdlog)
+# CLI11 is slow to compile and runs once, so it stays out of the commands' batch and unoptimised.
+set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(edgestate ../main.cpp)
+edgestate_configure(edgestate)
+target_link_libraries(edgestate PRIVATE edgestate_cli)
+set_target_properties(edgestate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+install(TARGETS edgestate)
+install(FILES ${PROJECT_SOURCE_DIR}/config/edgestate.toml
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/edgestate)
