@@ -14,3 +14,9 @@ target_compile_definitions(edgestate_http PRIVATE XXH_INLINE_ALL)
 set_target_properties(edgestate_http PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 # Beast is slow to compile, and a change to a route should not wait for it.
 set_source_files_properties(transport.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+file(READ openapi.json openapi)
+string(CONFIGURE "${openapi}" openapi @ONLY)
+file(CONFIGURE OUTPUT openapi.inc CONTENT "R\"json(@openapi@)json\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS openapi.json)
+target_include_directories(edgestate_http PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::array route_table{
     Route{"GET", "/healthz", get_health},
+    Route{"GET", "/metrics", get_metrics},
     Route{"GET", "/api/v1/devices", list_devices},
     Route{"GET", "/api/v1/devices/{id}", get_device},
     Route{"PATCH", "/api/v1/devices/{id}", patch_device},
@@ -20,6 +21,9 @@ constexpr std::array route_table{
     Route{"GET", "/api/v1/stats", get_stats},
     Route{"GET", "/api/v1/rejects", list_rejects},
     Route{"POST", "/api/v1/snapshot", post_snapshot},
+    Route{"GET", "/api/v1/events", stream_events},
+    Route{"GET", "/api/v1/history/{id}", get_history},
+    Route{"GET", "/api/v1/openapi.json", get_openapi},
 };
 
 constexpr std::string_view page_policy =

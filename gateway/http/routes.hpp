@@ -4,7 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include "gateway/http/event_hub.hpp"
 #include "gateway/http/exchange.hpp"
+#include "gateway/http/history.hpp"
 #include "gateway/http/services.hpp"
 #include "gateway/http/snapshot_waiters.hpp"
 
@@ -20,6 +22,9 @@ struct Call {
   BootTime now;
   const Services& services;
   SnapshotWaiters& snapshot_waiters;
+  History& history;
+  /// Empty while no client takes events.
+  std::weak_ptr<EventHub>& event_hub;
 };
 
 struct Route {
@@ -47,5 +52,9 @@ void list_groups(const Call& call);
 void get_stats(const Call& call);
 void list_rejects(const Call& call);
 void post_snapshot(const Call& call);
+void stream_events(const Call& call);
+void get_history(const Call& call);
+void get_metrics(const Call& call);
+void get_openapi(const Call& call);
 
 }  // namespace edgestate::http

@@ -1,0 +1,234 @@
+#include "gateway/http/history.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <chrono>
+#include <tuple>
+
+namespace edgestate::http {
+namespace {
+
+constexpr std::size_t buckets_for_series = 2;
+constexpr std::size_t counts_for_series = 8;
+constexpr std::size_t eviction_candidates = 16;
+constexpr unsigned refusals_between_idle_checks = 64;
+constexpr Duration idle_series_time = std::chrono::hours{24};
+
+std::uint64_t key_of(std::string_view text, std::uint64_t seed) {
+  return XXH64(text.data(), text.size(), seed);
+}
+
+/// Spreads keys over a table without a division.
+std::size_t place_of(std::uint64_t key, std::size_t size) {
+  return static_cast<std::size_t>((key >> 32) * size >> 32);
+}
+
+}  // namespace
+
+struct History::Series {
+  Key device = 0;
+  Key field = 0;
+  Index next = no_series;
+  std::uint16_t size = 0;
+  std::uint16_t oldest = 0;
+  BootTime asked = BootTime::min();
+  BootTime written = BootTime::min();
+  // Apart, since a `Point` is a third padding.
+  std::array<std::uint8_t, points_in_series> kinds{};
+  std::array<BootTime, points_in_series> times{};
+  std::array<std::uint64_t, points_in_series> bits{};
+
+  Point point(std::size_t age_order) const {
+    const std::size_t slot = (oldest + age_order) % points_in_series;
+    const std::array<Number, 3> as_each{std::bit_cast<std::int64_t>(bits[slot]), bits[slot],
+                                        std::bit_cast<double>(bits[slot])};
+    return {times[slot], as_each[kinds[slot]]};
+  }
+
+  void append(Point added, BootTime now) {
+    if (size > 0) {
+      const Point last = point(size - 1U);
+      if (added.at < last.at || (added.at == last.at && added.value == last.value)) {
+        return;
+      }
+    }
+    const std::size_t slot = (oldest + std::size_t{size}) % points_in_series;
+    kinds[slot] = static_cast<std::uint8_t>(added.value.index());
+    times[slot] = added.at;
+    bits[slot] =
+        std::visit([](auto held) { return std::bit_cast<std::uint64_t>(held); }, added.value);
+    if (size < points_in_series) {
+      ++size;
+    } else {
+      oldest = static_cast<std::uint16_t>((slot + 1) % points_in_series);
+    }
+    written = now;
+  }
+};
+
+History::History(Store& store, std::uint64_t most_bytes, std::uint64_t seed)
+    : store_(store),
+      seed_(seed),
+      capacity_(static_cast<std::size_t>(
+          std::min(most_bytes, limits::most_memory / 2) /
+          (sizeof(Series) + sizeof(Index) * (1 + buckets_for_series + counts_for_series)))),
+      buckets_(capacity_ * buckets_for_series, no_series),
+      series_counts_(capacity_ * counts_for_series) {
+  series_.reserve(capacity_);
+  free_.reserve(capacity_);
+  if (capacity_ > 0) {
+    store_.add_listener(*this);
+  }
+}
+
+History::~History() {
+  if (capacity_ > 0) {
+    store_.remove_listener(*this);
+  }
+}
+
+std::size_t History::bytes() const {
+  return series_.capacity() * sizeof(Series) +
+         (free_.capacity() + buckets_.capacity() + series_counts_.capacity()) * sizeof(Index);
+}
+
+std::vector<History::Point> History::ask(const DeviceView& device, std::string_view field) {
+  if (capacity_ == 0) {
+    return {};
+  }
+  std::optional<Number> number;
+  Moment measured;
+  device.for_each_reading([&](const Reading& reading) {
+    if (reading.name == field) {
+      number = number_in(reading.value);
+      measured = reading.stamp.measured;
+    }
+  });
+  const Key device_key = key_of(device.id(), seed_);
+  const Key field_key = key_of(field, device_key);
+  Series* series = find(field_key);
+  if (series == nullptr && number) {
+    if (series_in_use() == capacity_) {
+      remove_least_wanted();
+    }
+    series = &add(device_key, field_key);
+    if (measured.is_known()) {
+      series->append({measured.boot_time(), *number}, device.now());
+    }
+  }
+  std::vector<Point> points;
+  if (series != nullptr) {
+    series->asked = device.now();
+    for (std::size_t i = 0; i < series->size; ++i) {
+      points.push_back(series->point(i));
+    }
+  }
+  return points;
+}
+
+void History::on_update(const DeviceView& device, std::span<const FieldChange> fields) {
+  const Key device_key = key_of(device.id(), seed_);
+  if (series_in_use() == capacity_ && series_count(device_key) == 0) {
+    if (++turned_away_ % refusals_between_idle_checks == 0) {
+      remove_one_if_idle(device.now());
+    }
+    return;
+  }
+  for (const FieldChange& change : fields) {
+    const Key field_key = key_of(change.name, device_key);
+    if (!change.value) {
+      remove(field_key);
+      continue;
+    }
+    const auto number = number_in(*change.value);
+    if (!number || !change.measured || !change.measured->is_known()) {
+      continue;
+    }
+    Series* series = find(field_key);
+    if (series == nullptr && series_in_use() < capacity_ &&
+        series_count(device_key) < unasked_series_of_device) {
+      series = &add(device_key, field_key);
+    }
+    if (series != nullptr) {
+      series->append({change.measured->boot_time(), *number}, device.now());
+    }
+  }
+}
+
+void History::on_remove(const DeviceView& device, Removal /*cause*/) {
+  const Key device_key = key_of(device.id(), seed_);
+  if (series_count(device_key) > 0) {
+    device.for_each_reading(
+        [&](const Reading& reading) { remove(key_of(reading.name, device_key)); });
+  }
+}
+
+std::uint32_t& History::series_count(Key device) {
+  return series_counts_[place_of(device, series_counts_.size())];
+}
+
+History::Index& History::link_to(Key field) {
+  Index* link = &buckets_[place_of(field, buckets_.size())];
+  while (*link != no_series && series_[*link].field != field) {
+    link = &series_[*link].next;
+  }
+  return *link;
+}
+
+History::Series* History::find(Key field) {
+  const Index index = link_to(field);
+  return index == no_series ? nullptr : &series_[index];
+}
+
+History::Series& History::add(Key device, Key field) {
+  if (free_.empty()) {
+    free_.push_back(static_cast<Index>(series_.size()));
+    series_.emplace_back();
+  }
+  const Index index = free_.back();
+  free_.pop_back();
+  series_[index] = {.device = device, .field = field};
+  link_to(field) = index;
+  ++series_count(device);
+  return series_[index];
+}
+
+void History::remove(Key field) {
+  Index& link = link_to(field);
+  if (link != no_series) {
+    const Series& series = series_[link];
+    --series_count(series.device);
+    free_.push_back(link);
+    link = series.next;
+  }
+}
+
+// Only while every series is in use.
+History::Series& History::next_in_turn() {
+  turn_ = (turn_ + 1) % capacity_;
+  return series_[turn_];
+}
+
+void History::remove_least_wanted() {
+  const Series* least = &next_in_turn();
+  for (std::size_t i = 1; i < eviction_candidates; ++i) {
+    const Series& other = next_in_turn();
+    if (std::tie(other.asked, other.written) < std::tie(least->asked, least->written)) {
+      least = &other;
+    }
+  }
+  remove(least->field);
+}
+
+// Frees the series of dead sensors, and of fields that the store has dropped as stale.
+void History::remove_one_if_idle(BootTime now) {
+  const Series& series = next_in_turn();
+  if (std::max(series.asked, series.written) < now - idle_series_time) {
+    remove(series.field);
+  }
+}
+
+}  // namespace edgestate::http
