@@ -11,6 +11,8 @@ struct ItemsLayout {
   std::string key;
   std::string name = "name";
   std::string value = "value";
+
+  friend bool operator==(const ItemsLayout&, const ItemsLayout&) = default;
 };
 
 /// One `[[source]]`. An empty string is a key that was not given.
@@ -36,6 +38,8 @@ struct SourceConfig {
 
   bool tyre_sensors = false;
   bool request_rebirth = false;
+
+  friend bool operator==(const SourceConfig&, const SourceConfig&) = default;
 };
 
 struct SourcesConfig {
@@ -44,6 +48,8 @@ struct SourcesConfig {
   std::vector<SourceConfig> sources;
   /// Topics under it are the gateway's own, and never become devices.
   std::string publish_prefix = "edgestate";
+
+  friend bool operator==(const SourcesConfig&, const SourcesConfig&) = default;
 };
 
 }  // namespace edgestate
