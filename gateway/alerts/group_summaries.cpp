@@ -1,0 +1,157 @@
+#include "gateway/alerts/group_summaries.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "gateway/alerts/home_assistant.hpp"
+
+namespace edgestate {
+namespace {
+
+constexpr Duration look_period{500};
+// A large fleet is counted less often, so that counting takes a fixed, small share of the CPU.
+constexpr std::uint64_t visits_per_millisecond = 20;
+// Devices that are online only by a retained message would be problems until it is replayed.
+constexpr Duration replay_allowance{1000};
+
+std::string summary_json(const alerts::Tally& tally) {
+  std::vector<std::string> ids(tally.problem_ids.size());
+  std::ranges::transform(tally.problem_ids, ids.begin(), alerts::json_text);
+  return fmt::format(R"({{"ok":{},"online":{},"problems":{},"devices":[{}]}})", tally.problems == 0,
+                     tally.online, tally.problems, fmt::join(ids, ","));
+}
+
+}  // namespace
+
+GroupSummaries::GroupSummaries(Store& store, Options options, Publish publish, BootTime started)
+    : store_(store),
+      options_(std::move(options)),
+      publish_(std::move(publish)),
+      started_(started),
+      topic_stem_(options_.prefix + "/groups/") {
+  store_.add_listener(*this);
+}
+
+GroupSummaries::~GroupSummaries() {
+  store_.remove_listener(*this);
+}
+
+bool GroupSummaries::step(BootTime now) {
+  if (!counting_) {
+    if (!connected_ || now < next_look_) {
+      return false;
+    }
+    next_look_ = now + look_period;
+    if (!std::exchange(changed_, false) && !census_->outdated(now)) {
+      return false;
+    }
+    census_.emplace(store_, started_);
+  }
+  counting_ = !census_->advance(now);
+  if (!counting_) {
+    const Duration rest{census_->visited() / visits_per_millisecond};
+    next_look_ = now + std::max(look_period, rest);
+    if (!publish_changes()) {
+      changed_ = true;
+    }
+  }
+  return counting_;
+}
+
+void GroupSummaries::notice_retained(std::string_view topic) {
+  if (!topic.starts_with(topic_stem_) || published_.size() >= 2 * limits::groups) {
+    return;
+  }
+  const std::string_view level = topic.substr(topic_stem_.size());
+  const bool could_be_ours =
+      level.find('/') == std::string_view::npos && level.size() <= 3 * limits::name_bytes;
+  if (could_be_ours && published_.emplace(level, "").second) {
+    changed_ = true;
+  }
+}
+
+void GroupSummaries::on_status(const DeviceView& /*device*/) {
+  changed_ = true;
+}
+
+void GroupSummaries::on_remove(const DeviceView& /*device*/, Removal /*cause*/) {
+  changed_ = true;
+}
+
+void GroupSummaries::on_bridge(std::string_view /*bridge*/, bool /*online*/, BootTime /*now*/) {
+  changed_ = true;
+}
+
+void GroupSummaries::on_reassessed(BootTime /*now*/) {
+  changed_ = true;
+}
+
+void GroupSummaries::on_broker(bool connected, BootTime now) {
+  connected_ = connected;
+  counting_ = false;
+  changed_ = true;
+  next_look_ = now + replay_allowance;
+  // The broker may have come back empty.
+  gateway_announced_ = false;
+  for (auto& [level, payload] : published_) {
+    payload.clear();
+  }
+}
+
+// Returns whether there was room for all of it.
+bool GroupSummaries::publish_changes() {
+  if (options_.home_assistant && !gateway_announced_) {
+    gateway_announced_ = publish_(home_assistant::gateway_sensor(options_.prefix));
+    if (!gateway_announced_) {
+      return false;
+    }
+  }
+  std::set<std::string> gone;
+  for (const auto& [level, payload] : published_) {
+    gone.insert(level);
+  }
+  for (const auto& [name, tally] : census_->tallies()) {
+    const std::string level = alerts::topic_level(name);
+    gone.erase(level);
+    if (!publish_summary(level, summary_json(tally))) {
+      return false;
+    }
+  }
+  return std::ranges::all_of(gone, [this](const auto& level) { return clear_summary(level); });
+}
+
+bool GroupSummaries::publish_summary(const std::string& level, const std::string& payload) {
+  std::string& held = published_[level];
+  if (held == payload) {
+    return true;
+  }
+  if (options_.home_assistant && held.empty() &&
+      !publish_(home_assistant::group_sensor(options_.prefix, level))) {
+    return false;
+  }
+  if (!publish_({topic_stem_ + level, payload, /*retain=*/true})) {
+    return false;
+  }
+  held = payload;
+  return true;
+}
+
+bool GroupSummaries::clear_summary(const std::string& level) {
+  if (options_.home_assistant &&
+      !publish_(
+          {home_assistant::group_sensor(options_.prefix, level).topic, "", /*retain=*/true})) {
+    return false;
+  }
+  if (!publish_({topic_stem_ + level, "", /*retain=*/true})) {
+    return false;
+  }
+  published_.erase(level);
+  return true;
+}
+
+}  // namespace edgestate

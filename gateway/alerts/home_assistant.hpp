@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "gateway/core/message.hpp"
+
+/// Retained messages from which Home Assistant's MQTT discovery makes sensors. `prefix` is the
+/// gateway's own, and `level` is a group's level in the topic of its summary.
+namespace edgestate::home_assistant {
+
+/// A connectivity sensor that follows `<prefix>/status`.
+Publication gateway_sensor(std::string_view prefix);
+
+/// A problem sensor that follows the group's summary. Its empty payload would remove the sensor.
+Publication group_sensor(std::string_view prefix, std::string_view level);
+
+}  // namespace edgestate::home_assistant
