@@ -1,0 +1,7 @@
+find_package(spdlog REQUIRED)
+
+edgestate_library(edgestate_app)
+target_link_libraries(edgestate_app
+  PUBLIC edgestate_config
+  PRIVATE edgestate_alerts edgestate_decode edgestate_http edgestate_ingest edgestate_mqtt
+          edgestate_snapshot edgestate_units spdlog::spdlog)

@@ -1,0 +1,203 @@
+#include "gateway/app/gateway.hpp"
+
+#include <csignal>
+#include <cstdlib>
+#include <random>
+#include <utility>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
+
+#include "gateway/app/restart_keys.hpp"
+#include "gateway/core/text.hpp"
+#include "gateway/decode/sources.hpp"
+#include "gateway/units/units.hpp"
+
+namespace edgestate {
+namespace {
+
+constexpr Duration tick_period{100};
+
+std::uint64_t random_seed() {
+  std::random_device random;
+  return std::uniform_int_distribution<std::uint64_t>()(random);
+}
+
+std::string page_address(const HttpOptions& http) {
+  const bool ipv6 = http.address.find(':') != std::string::npos;
+  return fmt::format("http://{}:{}/", ipv6 ? "[" + http.address + "]" : http.address, http.port);
+}
+
+void log_not_reloaded(std::string_view cause) {
+  spdlog::error("not reloaded, and nothing has changed: {}", cause);
+}
+
+}  // namespace
+
+Gateway::Gateway(Config config, std::function<Config()> read_config)
+    : config_(std::move(config)),
+      read_config_(std::move(read_config)),
+      clock_(config_.clock_trusted),
+      started_(boot_now()),
+      store_(config_.store, started_, random_seed()),
+      snapshots_(store_, config_.snapshot, [this] { loop_.post([this] { work(); }); }),
+      ingest_(store_, config_.sources, clock_.state(), publisher()) {
+  handle_signals();
+  // Before anything listens: having no broker yet is not an outage.
+  store_.set_broker_connected(false, started_);
+  restore();
+
+  const std::string& prefix = config_.sources.publish_prefix;
+  events_.emplace(store_, clock_.state(), prefix, publisher());
+  summaries_.emplace(store_, GroupSummaries::Options{prefix, config_.home_assistant_discovery},
+                     publisher(), started_);
+  http_.emplace(config_.http, Services{.loop = loop_,
+                                       .store = store_,
+                                       .ingest = ingest_,
+                                       .snapshots = snapshots_,
+                                       .clock = clock_.state(),
+                                       .link_status = [this] { return link_->status(); },
+                                       .started = started_});
+  spdlog::info("edgestate {} is at {} with a cap of {}", version(), page_address(config_.http),
+               format_size(config_.store.max_memory));
+  // Last, so that a start that fails never touches the status topic of a gateway that is running.
+  connect();
+}
+
+int Gateway::run() {
+  service_manager_.ready();
+  tick();
+  loop_.run();
+  return shut_down();
+}
+
+Publish Gateway::publisher() {
+  return [this](Publication publication) {
+    return link_->publish(std::move(publication));
+  };
+}
+
+void Gateway::handle_signals() {
+  loop_.on_signal(SIGTERM, [this] { loop_.stop(); });
+  loop_.on_signal(SIGINT, [this] { loop_.stop(); });
+  loop_.on_signal(SIGHUP, [this] { reload(); });
+}
+
+void Gateway::restore() {
+  const RestoreReport report = snapshots_.restore(clock_.state(), boot_now());
+  for (const std::string& warning : report.warnings) {
+    spdlog::warn("{}", warning);
+  }
+  if (report.devices > 0) {
+    spdlog::info("restored {} devices from {}", report.devices, config_.snapshot.path.string());
+  }
+}
+
+void Gateway::connect() {
+  LinkOptions options = config_.mqtt;
+  options.status_topic = config_.sources.publish_prefix + "/status";
+  const auto on_message = [this](const Message& message) {
+    if (message.replayed) {
+      summaries_->notice_retained(message.topic);
+    }
+    ingest_.take(message);
+  };
+  const auto on_connection = [this](bool connected, BootTime at) {
+    store_.set_broker_connected(connected, at);
+  };
+  link_.emplace(loop_, std::move(options), subscription_filters(config_.sources),
+                LinkHandlers{on_message, on_connection});
+}
+
+void Gateway::tick() {
+  loop_.after(tick_period, [this] { tick(); });
+  clock_.refresh();
+  work();
+  ingest_.set_awaiting_clock(snapshots_.status().awaiting_clock);
+  service_manager_.keep_alive(boot_now());
+}
+
+void Gateway::work() {
+  bool more = store_.maintain(boot_now());
+  more |= snapshots_.step(clock_.state(), boot_now());
+  more |= summaries_->step(boot_now());
+  if (more) {
+    work_soon();
+  }
+}
+
+void Gateway::work_soon() {
+  if (!std::exchange(work_posted_, true)) {
+    loop_.post([this] {
+      work_posted_ = false;
+      work();
+    });
+  }
+}
+
+void Gateway::reload() {
+  if (std::exchange(reloading_, true)) {
+    reload_again_ = true;
+    return;
+  }
+  service_manager_.reloading();
+  try {
+    const Config wanted = read_config_();
+    store_.reconfigure(wanted.store, boot_now(),
+                       [this, wanted](std::optional<std::string> refusal) {
+                         // Posted, because the store may be in the middle of its own work.
+                         loop_.post([this, wanted, refusal = std::move(refusal)] {
+                           if (refusal) {
+                             log_not_reloaded(*refusal);
+                           } else {
+                             apply_reloaded(wanted);
+                           }
+                           end_reload();
+                         });
+                       });
+    work_soon();
+  } catch (const std::exception& error) {
+    log_not_reloaded(error.what());
+    end_reload();
+  }
+}
+
+void Gateway::apply_reloaded(const Config& wanted) {
+  config_.store = wanted.store;
+  SourcesConfig sources = wanted.sources;
+  sources.publish_prefix = config_.sources.publish_prefix;
+  if (sources != config_.sources) {
+    config_.sources = std::move(sources);
+    ingest_.reconfigure(config_.sources);
+    // Even if the filters are the same: a new source needs the retained messages.
+    link_->subscribe(subscription_filters(config_.sources));
+  }
+  if (const auto keys = keys_needing_restart(config_, wanted); !keys.empty()) {
+    spdlog::warn("restart edgestate to apply the change to {}", fmt::join(keys, ", "));
+  }
+  spdlog::info("reloaded the groups, the sources and the cap");
+}
+
+void Gateway::end_reload() {
+  reloading_ = false;
+  service_manager_.ready();
+  if (std::exchange(reload_again_, false)) {
+    loop_.post([this] { reload(); });
+  }
+}
+
+int Gateway::shut_down() {
+  service_manager_.stopping();
+  // The link says goodbye from its own thread, so a frozen broker cannot delay the snapshot.
+  link_->stop();
+  clock_.refresh();
+  if (const auto failure = snapshots_.finish(clock_.state(), boot_now())) {
+    spdlog::error("stopped without a final snapshot: {}", failure->cause);
+    return EXIT_FAILURE;
+  }
+  spdlog::info("stopped, with everything saved in {}", config_.snapshot.path.string());
+  return EXIT_SUCCESS;
+}
+
+}  // namespace edgestate

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "gateway/alerts/group_summaries.hpp"
+#include "gateway/alerts/status_events.hpp"
+#include "gateway/app/service_manager.hpp"
+#include "gateway/config/config.hpp"
+#include "gateway/core/loop.hpp"
+#include "gateway/http/server.hpp"
+#include "gateway/ingest/ingest.hpp"
+#include "gateway/mqtt/link.hpp"
+#include "storage/clock/system_clock.hpp"
+#include "storage/live/store.hpp"
+#include "storage/snapshot/snapshotter.hpp"
+
+namespace edgestate {
+
+/// Owns the parts of a running gateway and connects them.
+///
+/// A part that reacts to changes is a member here. It listens to the store, whose `on_broker` tells
+/// it of each connection, sends through `publisher()`, and gets its slices of work from `work()`.
+class Gateway {
+ public:
+  /// Restores, binds and starts to connect, in that order. Throws if it cannot.
+  Gateway(Config config, std::function<Config()> read_config);
+
+  /// Serves until SIGTERM or SIGINT, and returns the exit code.
+  int run();
+
+ private:
+  Publish publisher();
+  void handle_signals();
+  void restore();
+  void connect();
+
+  void tick();
+  void work();
+  void work_soon();
+
+  void reload();
+  void apply_reloaded(const Config& wanted);
+  void end_reload();
+
+  int shut_down();
+
+  /// As it is in force.
+  Config config_;
+  std::function<Config()> read_config_;
+  ServiceManager service_manager_;
+  Loop loop_;
+  SystemClock clock_;
+  BootTime started_;
+  Store store_;
+  Snapshotter snapshots_;
+  Ingest ingest_;
+  std::optional<StatusEvents> events_;
+  std::optional<GroupSummaries> summaries_;
+  std::optional<HttpServer> http_;
+  std::optional<Link> link_;
+
+  bool work_posted_ = false;
+  bool reloading_ = false;
+  bool reload_again_ = false;
+};
+
+}  // namespace edgestate
