@@ -95,8 +95,6 @@ void Gateway::restore() {
 }
 
 void Gateway::connect() {
-  LinkOptions options = config_.mqtt;
-  options.status_topic = config_.sources.publish_prefix + "/status";
   const auto on_message = [this](const Message& message) {
     if (message.replayed) {
       summaries_->notice_retained(message.topic);
@@ -106,7 +104,7 @@ void Gateway::connect() {
   const auto on_connection = [this](bool connected, BootTime at) {
     store_.set_broker_connected(connected, at);
   };
-  link_.emplace(loop_, std::move(options), subscription_filters(config_.sources),
+  link_.emplace(loop_, config_.mqtt, subscription_filters(config_.sources),
                 LinkHandlers{on_message, on_connection});
 }
 

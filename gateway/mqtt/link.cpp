@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <random>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -24,6 +25,8 @@ constexpr Duration slowest_retry{4000};
 // A connection that ends sooner does not reset the pause between attempts.
 constexpr Duration steady_after{10'000};
 constexpr Duration goodbye_timeout{2000};
+constexpr std::string_view shared_id_advice =
+    ". If this keeps happening, check that no other client has the same mqtt.client_id";
 
 LinkOptions with_client_id(LinkOptions options) {
   if (options.client_id.empty()) {
@@ -64,7 +67,8 @@ std::string refusal_advice(const std::vector<std::string>& filters) {
 class Link::Impl {
  public:
   Impl(Loop& loop, LinkOptions options, std::vector<std::string> filters, LinkHandlers handlers)
-      : options_(with_client_id(std::move(options))),
+      : id_is_chosen_(!options.client_id.empty()),
+        options_(with_client_id(std::move(options))),
         handlers_(with_defaults(std::move(handlers))),
         inbox_(loop, handlers_.on_message, {}),
         status_{.broker = options_.url,
@@ -138,7 +142,8 @@ class Link::Impl {
       session.disconnect();
     } catch (const std::exception& error) {
       announce(false);
-      report_problem(fmt::format("lost the broker at {}: {}", options_.url, error.what()));
+      report_problem(fmt::format("lost the broker at {}: {}; reconnecting{}", options_.url,
+                                 error.what(), id_is_chosen_ ? shared_id_advice : ""));
     }
   }
 
@@ -226,6 +231,7 @@ class Link::Impl {
     inbox_.push_task([this, status = status_] { reported_ = status; });
   }
 
+  const bool id_is_chosen_;
   const LinkOptions options_;
   const LinkHandlers handlers_;
   Inbox inbox_;
