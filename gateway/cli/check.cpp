@@ -48,6 +48,7 @@ std::string describe_group(const GroupRule& group) {
 }
 
 int check_config(const ConfigFlags& flags) {
+  flags.apply_log_level();
   const Config config = flags.load();
   const std::vector<std::string> filters = subscription_filters(config.sources);
   const std::string file = flags.file();

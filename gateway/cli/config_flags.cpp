@@ -2,7 +2,10 @@
 
 #include <cstdlib>
 
+#include <spdlog/spdlog.h>
+
 #include "gateway/config/load.hpp"
+#include "gateway/config/values.hpp"
 
 namespace edgestate {
 namespace {
@@ -44,6 +47,8 @@ void ConfigFlags::add_all(Command& command) {
   command.add("--anonymous", anonymous_, "Let anyone look without a token").shown_as("read");
   command.add("--db", db_, "The snapshot file (edgestate.db)").shown_as("FILE");
   command.add("--max-memory", max_memory_, "The cap on the store (64MiB)").shown_as("SIZE");
+  command.add("--log-level", log_level_, "debug, info, warning, error or off (info)")
+      .shown_as("LEVEL");
 }
 
 std::string ConfigFlags::file() const {
@@ -64,6 +69,19 @@ Config ConfigFlags::load() const {
       .max_memory = flag_or_variable(max_memory_, "--max-memory", "EDGESTATE_MAX_MEMORY"),
   };
   return load_config(file(), overrides);
+}
+
+void ConfigFlags::apply_log_level() const {
+  using Level = spdlog::level::level_enum;
+  if (const auto level = flag_or_variable(log_level_, "--log-level", "EDGESTATE_LOG_LEVEL")) {
+    spdlog::set_level(to_choice<Level>(*level, {{"trace", Level::trace},
+                                                {"debug", Level::debug},
+                                                {"info", Level::info},
+                                                {"warn", Level::warn},
+                                                {"warning", Level::warn},
+                                                {"error", Level::err},
+                                                {"off", Level::off}}));
+  }
 }
 
 }  // namespace edgestate

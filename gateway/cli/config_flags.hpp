@@ -28,6 +28,8 @@ class ConfigFlags {
 
   /// Reads the file, the `EDGESTATE_*` variables and the flags. Throws `ConfigError`.
   Config load() const;
+  /// Throws `ConfigError`.
+  void apply_log_level() const;
 
  private:
   std::optional<std::string> file_;
@@ -36,6 +38,7 @@ class ConfigFlags {
   std::optional<std::string> anonymous_;
   std::optional<std::string> db_;
   std::optional<std::string> max_memory_;
+  std::optional<std::string> log_level_;
 };
 
 }  // namespace edgestate

@@ -148,7 +148,8 @@ class MqttClient:
     ) -> Message:
         """The first message on `topic` that `accept` takes, whether it has come yet or not."""
         return wait_for(
-            lambda: next(filter(accept, self.received(topic)), None), f"a message on {topic}"
+            lambda: next((each for each in self.received(topic) if accept(each)), None),
+            f"a message on {topic}",
         )
 
     def close(self) -> None:
