@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Builds and runs the unit and integration tests: test.sh [asan|tsan] [PYTEST_OPTION...]
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
+
+preset=release
+if [[ ${1-} == asan || ${1-} == tsan ]]; then
+  preset=$1
+  shift
+fi
+folder=$(build_folder "$preset")
+
+install_packages build test
+configure "$preset" -DEDGESTATE_TESTS=ON
+build "$preset"
+
+export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
+ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
+
+# Most of an integration test is waiting, so there are more workers than cores.
+cd "$root/tests/integration"
+EDGESTATE=$folder/edgestate /usr/bin/python3 -m pytest -q -n "$(($(job_count) + 2))" "$@"
