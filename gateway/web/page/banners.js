@@ -1,0 +1,55 @@
+import { ApiError } from "./api.js";
+import { ago, duration, visible } from "./format.js";
+import { banner } from "./parts.js";
+import { ageOf } from "./pulse.js";
+
+/**
+ * @param {Error} error
+ * @param {number | null} age Seconds since the data on show was read, if there is any.
+ * @returns {Element}
+ */
+export function lostBanner(error, age) {
+  if (error instanceof ApiError && error.status < 500) {
+    const advice = error.status === 401 ? "Reload the page to sign in." : visible(error.message);
+    return banner("bad", "The gateway refused a request", advice);
+  }
+  const detail = [
+    age !== null && "What you see is out of date. ",
+    "The page keeps trying.",
+    error instanceof ApiError && ` (${visible(error.message)})`,
+  ];
+  const lastRead = age !== null && `last read ${ago(age)}`;
+  return banner("bad", "No contact with the gateway", detail, lastRead);
+}
+
+/**
+ * @param {Pulse} pulse
+ * @returns {Element}
+ */
+function brokerBanner(pulse) {
+  const { broker, problem, since } = pulse.stats.mqtt;
+  const detail = `No device can be heard until it is back. ${visible(problem ?? broker)}`;
+  const lasted = since && `for ${duration(ageOf(since, pulse))}`;
+  return banner("bad", "The gateway has no broker", detail, lasted);
+}
+
+/**
+ * The gateway's own troubles, which matter in every view.
+ * @param {Pulse} pulse
+ * @returns {Child}
+ */
+export function gatewayBanners(pulse) {
+  const { mqtt, snapshot, clock } = pulse.stats;
+  const refused = mqtt.refused_filters.join(", ");
+  return [
+    !mqtt.connected && brokerBanner(pulse),
+    refused && banner("bad", "The broker refused a subscription", visible(refused)),
+    snapshot.error && banner("bad", "Snapshots are failing", visible(snapshot.error)),
+    clock.awaiting &&
+      banner(
+        "plain",
+        "Waiting for the clock to be set",
+        "Readings from before the reboot count as stale until their age is known.",
+      ),
+  ];
+}

@@ -1,0 +1,132 @@
+const WHOLE = new Intl.NumberFormat("en");
+const BRIEF = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** @type {[string, number][]} */
+const TIME_UNITS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+];
+
+/**
+ * @param {number} number
+ * @returns {string}
+ */
+export function count(number) {
+  return WHOLE.format(number);
+}
+
+/**
+ * @param {number} number
+ * @param {string} noun
+ * @returns {string}
+ */
+export function plural(number, noun) {
+  return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * @param {number} number
+ * @returns {string}
+ */
+export function brief(number) {
+  return number >= 100 ? count(Math.round(number)) : BRIEF.format(Number(number.toFixed(1)));
+}
+
+/**
+ * @param {number} size
+ * @returns {string}
+ */
+export function bytes(size) {
+  const units = ["B", "KiB", "MiB", "GiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(size, 1)) / 10), units.length - 1);
+  return `${brief(size / 1024 ** power)} ${units[power]}`;
+}
+
+/**
+ * Such as "8 s", "3 min 20 s" or "14 h".
+ * @param {number} seconds
+ * @returns {string}
+ */
+export function duration(seconds) {
+  const index = TIME_UNITS.findIndex(([, size]) => seconds >= size);
+  if (index < 0) {
+    return "0 s";
+  }
+  const [unit, size] = TIME_UNITS[index];
+  const whole = Math.floor(seconds / size);
+  const rest = Math.floor(seconds % size);
+  const finer = TIME_UNITS[index + 1];
+  if (whole >= 10 || !finer || rest < finer[1]) {
+    return `${whole} ${unit}`;
+  }
+  return `${whole} ${unit} ${Math.floor(rest / finer[1])} ${finer[0]}`;
+}
+
+/**
+ * @param {number} seconds
+ * @returns {string}
+ */
+export function ago(seconds) {
+  return seconds < 1 ? "just now" : `${duration(seconds)} ago`;
+}
+
+/**
+ * @param {Ttl} ttl
+ * @returns {string}
+ */
+export function lifetime(ttl) {
+  if (ttl === "while_online") {
+    return "while online";
+  }
+  return ttl < 1 ? `for ${Math.round(ttl * 1000)} ms` : `for ${duration(ttl)}`;
+}
+
+/**
+ * One of the gateway's times, in the browser's time zone.
+ * @param {string} time
+ * @returns {string}
+ */
+export function date(time) {
+  return DATE.format(new Date(time));
+}
+
+/**
+ * Text from a device, with the characters that would hide or reorder other text spelt out.
+ * @param {string} text
+ * @param {number} [most] Characters to keep.
+ * @returns {string}
+ */
+export function visible(text, most = 400) {
+  const kept = text.length > most ? `${text.slice(0, most)}…` : text;
+  return kept.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
+}
+
+/**
+ * @param {unknown} value
+ * @returns {string}
+ */
+function json(value) {
+  if (Array.isArray(value)) {
+    return `[${value.map(json).join(", ")}]`;
+  }
+  if (value && typeof value === "object") {
+    const members = Object.entries(value).map(([key, item]) => `${json(key)}: ${json(item)}`);
+    return `{${members.join(", ")}}`;
+  }
+  return typeof value === "string" ? JSON.stringify(value) : String(value);
+}
+
+/**
+ * A reading's value, never rounded.
+ * @param {unknown} value
+ * @param {number} [most] Characters to keep.
+ * @returns {string}
+ */
+export function valueText(value, most) {
+  return visible(typeof value === "string" && value !== "" ? value : json(value), most);
+}
