@@ -1,0 +1,209 @@
+#include "storage/live/engine/draft.hpp"
+
+#include <utility>
+
+#include "storage/live/records/record.hpp"
+#include "storage/live/records/varint.hpp"
+
+namespace edgestate::live {
+
+void Draft::load(std::string_view body) {
+  slots_.clear();
+  index_.clear();
+  arena_.release();
+  readings_ = 0;
+  notes_ = 0;
+  new_names_cost_ = 0;
+  needs_settling_ = false;
+  next_guess_ = 0;
+  probes_ = 0;
+
+  // A copy, as the record may move while room is made for it.
+  char* copy = allocate(body.size());
+  BodyReader reader({copy, body.copy(copy, body.size())});
+  for (Entry entry; reader.read(entry);) {
+    Slot& slot = slots_.emplace_back();
+    slot.entry = entry;
+    slot.name = texts_.name(entry.name);
+    slot.old_blob = entry.value.is_blob() ? entry.value.blob() : no_text;
+    ++(entry.value.is_note() ? notes_ : readings_);
+  }
+}
+
+void Draft::index_if_worthwhile() {
+  constexpr std::size_t probes_per_slot = 64;
+  if (probes_ > slots_.size() * probes_per_slot && index_.empty()) {
+    for (std::size_t i = 0; i < slots_.size(); ++i) {
+      index_.emplace(slots_[i].name, i);
+    }
+  }
+}
+
+Draft::Slot* Draft::find(std::string_view name) {
+  index_if_worthwhile();
+  if (!index_.empty()) {
+    const auto found = index_.find(name);
+    return found == index_.end() ? nullptr : &slots_[found->second];
+  }
+  std::size_t position = next_guess_;
+  for (std::size_t left = slots_.size(); left > 0; --left) {
+    position = position == slots_.size() ? 0 : position;
+    Slot& slot = slots_[position++];
+    if (slot.name == name) {
+      next_guess_ = position;
+      return &slot;
+    }
+    ++probes_;
+  }
+  return nullptr;
+}
+
+Draft::Slot& Draft::add(std::string_view name) {
+  if (!index_.empty()) {
+    index_.emplace(name, slots_.size());
+  }
+  Slot& slot = slots_.emplace_back();
+  slot.name = name;
+  slot.erased = true;
+  new_names_cost_ += texts_.cost_of(name.size());
+  needs_settling_ = true;
+  return slot;
+}
+
+std::vector<Draft::Slot*> Draft::subtree(std::string_view name) {
+  std::vector<Slot*> found;
+  if (Slot* slot = find(name)) {
+    found.push_back(slot);
+  }
+  const std::string prefix = std::string(name) + '.';
+  if (index_.empty()) {
+    probes_ += slots_.size();
+    for (Slot& slot : slots_) {
+      if (slot.name.starts_with(prefix)) {
+        found.push_back(&slot);
+      }
+    }
+  }
+  for (auto item = index_.lower_bound(prefix);
+       item != index_.end() && item->first.starts_with(prefix); ++item) {
+    found.push_back(&slots_[item->second]);
+  }
+  std::erase_if(found, [](const Slot* slot) { return !slot->is_reading(); });
+  return found;
+}
+
+void Draft::set(Slot& slot, const Value& value, Stamp stamp) {
+  slot.entry.stamp = stamp;
+  if (const auto* text = std::get_if<std::string_view>(&value)) {
+    set_text(slot, TextKind::string, *text);
+  } else if (const auto* array = std::get_if<JsonArray>(&value)) {
+    set_text(slot, TextKind::array, array->json);
+  } else {
+    put(slot, PackedValue::pack_scalar(allocate(1 + longest_varint), value));
+  }
+}
+
+void Draft::set_note(const NoteChange& note) {
+  const std::string name = note_name(note.key);
+  Slot* slot = find(name);
+  if (!note.bytes) {
+    if (slot != nullptr) {
+      erase(*slot);
+    }
+    return;
+  }
+  if (slot == nullptr) {
+    char* copy = allocate(name.size());
+    slot = &add({copy, name.copy(copy, name.size())});
+  }
+  set_text(*slot, note.durable ? TextKind::durable_note : TextKind::note, *note.bytes);
+}
+
+void Draft::set_text(Slot& slot, TextKind kind, std::string_view text) {
+  if (text.size() <= PackedValue::longest_inline_text) {
+    put(slot, PackedValue::pack_text(allocate(2 + text.size()), kind, text));
+    return;
+  }
+  put(slot, PackedValue::pack_blob(allocate(PackedValue::blob_bytes), kind, no_text, text.size()));
+  slot.new_blob = text;
+  needs_settling_ = true;
+}
+
+void Draft::put(Slot& slot, PackedValue value) {
+  if (slot.erased) {
+    slot.erased = false;
+    ++(value.is_note() ? notes_ : readings_);
+  }
+  slot.entry.value = value;
+  slot.new_blob = {};
+  needs_settling_ = needs_settling_ || slot.old_blob != no_text;
+}
+
+void Draft::erase(Slot& slot) {
+  if (!slot.erased) {
+    slot.erased = true;
+    --(slot.entry.value.is_note() ? notes_ : readings_);
+    needs_settling_ = true;
+  }
+}
+
+bool Draft::holds(const Slot& slot, const Value& value) {
+  const auto* natural = std::get_if<std::uint64_t>(&value);
+  if (natural != nullptr && std::in_range<std::int64_t>(*natural)) {
+    return holds(slot, static_cast<std::int64_t>(*natural));
+  }
+  std::string scratch;
+  return slot.new_blob.empty() && slot.entry.value.unpack(texts_, scratch) == value;
+}
+
+const BodyWriter& Draft::encode() {
+  TextId longest_id = 0;
+  if (needs_settling_) {
+    // Names are added before blobs, so only they count here.
+    longest_id = texts_.id_bound(new_names_cost_);
+  }
+  body_.clear();
+  for (const Slot& slot : slots_) {
+    if (slot.erased) {
+      continue;
+    }
+    if (slot.entry.name == no_text) {
+      body_.write({longest_id, slot.entry.stamp, slot.entry.value});
+    } else {
+      body_.write(slot.entry);
+    }
+  }
+  return body_;
+}
+
+const BodyWriter& Draft::settle() {
+  if (!needs_settling_) {
+    return body_;
+  }
+  // Everything is given back before anything is taken, so memory never holds both.
+  for (const Slot& slot : slots_) {
+    const PackedValue value = slot.entry.value;
+    if (slot.old_blob != no_text &&
+        (slot.erased || !value.is_blob() || value.blob() != slot.old_blob)) {
+      texts_.release_blob(slot.old_blob);
+    }
+    if (slot.erased && slot.entry.name != no_text) {
+      texts_.release_name(slot.entry.name);
+    }
+  }
+  for (Slot& slot : slots_) {
+    if (!slot.erased && slot.entry.name == no_text) {
+      slot.entry.name = texts_.use_name(slot.name);
+    }
+  }
+  for (Slot& slot : slots_) {
+    if (!slot.erased && !slot.new_blob.empty()) {
+      slot.entry.value =
+          PackedValue::pack_blob(allocate(PackedValue::blob_bytes), slot.entry.value.text_kind(),
+                                 texts_.add_blob(slot.new_blob), slot.new_blob.size());
+    }
+  }
+  return encode();
+}
+
+}  // namespace edgestate::live

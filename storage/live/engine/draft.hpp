@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory_resource>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/live/records/body.hpp"
+
+namespace edgestate::live {
+
+/// A device's readings and notes, laid open for editing. Nothing in the store changes until
+/// `settle`, which is how an update applies whole or not at all.
+class Draft {
+ public:
+  struct Slot {
+    /// Its name has no id yet if the slot is new.
+    Entry entry;
+    /// Valid until the text table changes.
+    std::string_view name;
+    bool erased = false;
+    /// The change that set its value, if one did.
+    const FieldChange* change = nullptr;
+    /// Text that is still to be put in a blob, and the blob that the stored record has.
+    std::string_view new_blob;
+    TextId old_blob = no_text;
+
+    bool is_reading() const { return !erased && !entry.value.is_note(); }
+  };
+
+  explicit Draft(TextTable& texts) : texts_(texts) {}
+
+  void load(std::string_view body);
+
+  std::vector<Slot>& slots() { return slots_; }
+  const std::vector<Slot>& slots() const { return slots_; }
+  std::size_t readings() const { return readings_; }
+  std::size_t notes() const { return notes_; }
+
+  /// Null if there is none. It may be erased. Pointers last until the next `add`.
+  Slot* find(std::string_view name);
+  /// The new slot is erased until it is set. `name` must outlive the draft's use.
+  Slot& add(std::string_view name);
+  /// The readings with this name, or whose names go on from it with a dot.
+  std::vector<Slot*> subtree(std::string_view name);
+
+  /// Text must outlive the draft's use.
+  void set(Slot& slot, const Value& value, Stamp stamp);
+  void set_note(const NoteChange& note);
+  void erase(Slot& slot);
+  bool holds(const Slot& slot, const Value& value);
+
+  /// The body, at least as long as it will be once settled.
+  const BodyWriter& encode();
+  /// The most that its new names can cost.
+  std::uint64_t cost_of_new_names() const { return new_names_cost_; }
+  /// Gives back the names and blobs that it no longer needs, takes its new ones, and returns the
+  /// body to store. Call `encode` first.
+  const BodyWriter& settle();
+
+ private:
+  char* allocate(std::size_t bytes) { return static_cast<char*>(arena_.allocate(bytes, 1)); }
+  void set_text(Slot& slot, TextKind kind, std::string_view text);
+  void put(Slot& slot, PackedValue value);
+  void index_if_worthwhile();
+
+  TextTable& texts_;
+  std::vector<Slot> slots_;
+  std::size_t readings_ = 0;
+  std::size_t notes_ = 0;
+  std::uint64_t new_names_cost_ = 0;
+  bool needs_settling_ = false;
+
+  // Messages mostly list their fields in the same order, so a search starts after the last match.
+  // The index takes over when that turns out slow.
+  std::size_t next_guess_ = 0;
+  std::size_t probes_ = 0;
+  std::map<std::string_view, std::size_t> index_;
+
+  BodyWriter body_;
+  std::array<char, 4096> first_arena_block_{};
+  std::pmr::monotonic_buffer_resource arena_{first_arena_block_.data(), first_arena_block_.size()};
+};
+
+}  // namespace edgestate::live

@@ -1,0 +1,61 @@
+#include "storage/live/engine/removal.hpp"
+
+#include <string>
+
+#include "storage/live/engine/liveness.hpp"
+
+namespace edgestate::live {
+namespace {
+
+void release_texts(TextTable& texts, std::string_view body, TextId bridge) {
+  BodyReader reader(body);
+  for (Entry entry; reader.read(entry);) {
+    texts.release_name(entry.name);
+    if (entry.value.is_blob()) {
+      texts.release_blob(entry.value.blob());
+    }
+  }
+  if (bridge != no_text) {
+    texts.release_name(bridge);
+  }
+}
+
+}  // namespace
+
+void remove_device(State& state, Ref ref, Removal cause) {
+  state.tell(
+      [&](ChangeListener& listener) { listener.on_remove(state.view(ref, state.now), cause); });
+
+  const Record& record = state.devices[ref];
+  const bool was_listed = !record.life.placeholder;
+  const bool frees_members = holds_members_offline(state, ref);
+  const bool goes_missing = was_listed && state.groups.rules().expected().contains(record.id());
+  const std::string id(frees_members || goes_missing ? record.id() : "");
+
+  std::string scratch;
+  release_texts(state.texts, state.devices.body(ref, scratch), record.life.bridge);
+  state.devices.erase(ref);
+
+  if (was_listed && cause == Removal::evicted) {
+    ++state.evicted;
+  }
+  if (goes_missing) {
+    state.tell(
+        [&](ChangeListener& listener) { listener.on_status(state.missing_view(id, state.now)); });
+  }
+  if (frees_members) {
+    bridge_changed(state, id, true);
+  }
+}
+
+void bridge_changed(State& state, std::string_view bridge, bool online) {
+  if (online) {
+    state.conditions.bridge_back_at = state.now;
+  }
+  if (state.texts.find_name(bridge_name(bridge)) != no_text) {
+    state.sweep.wanted = true;
+  }
+  state.tell([&](ChangeListener& listener) { listener.on_bridge(bridge, online, state.now); });
+}
+
+}  // namespace edgestate::live

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "storage/live/records/rules.hpp"
+
+namespace edgestate::live {
+
+struct State;
+
+std::optional<std::string> check_settings(const StoreSettings& settings);
+
+/// New settings, while the store adds up what they would not let it evict.
+class SettingsTrial {
+ public:
+  using Decided = std::function<void(std::optional<std::string>)>;
+
+  SettingsTrial(StoreSettings settings, Decided decided);
+
+  /// Counts a slice of the devices. Returns whether it has counted them all.
+  bool count_slice(const State& state);
+  /// Puts the settings in force if what cannot be evicted fits them, and reports either way.
+  void conclude(State& state);
+  void abandon(std::string cause) { decided_(std::move(cause)); }
+
+ private:
+  std::optional<std::string> refusal(const State& state) const;
+
+  std::shared_ptr<const Rules> rules_;
+  Decided decided_;
+  std::string after_;
+  std::uint64_t total_bytes_ = 0;
+  std::map<std::string, std::uint64_t, std::less<>> group_bytes_;
+  std::vector<bool> names_seen_;
+};
+
+}  // namespace edgestate::live

@@ -1,0 +1,150 @@
+#include "storage/live/engine/verify.hpp"
+
+#include <map>
+#include <stdexcept>
+
+#include "storage/live/engine/budget.hpp"
+
+namespace edgestate::live {
+namespace {
+
+void require(bool holds, const char* invariant) {
+  if (!holds) {
+    throw std::logic_error(std::string("broken store invariant: ") + invariant);
+  }
+}
+
+struct GroupTally {
+  std::size_t records = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t pinned_bytes = 0;
+  std::array<std::uint32_t, 3> counts{};
+};
+
+class Audit {
+ public:
+  explicit Audit(const State& state) : state_(state), devices_(state.devices) {}
+
+  void run() {
+    std::string_view previous;
+    OrderIndex::Position position;
+    for (Ref ref = devices_.order().next(position); ref != no_ref;
+         ref = devices_.order().next(position)) {
+      require(previous < devices_[ref].id(), "ids are in order");
+      previous = devices_[ref].id();
+      require(devices_.find(previous) == ref, "the hash index finds each record");
+      count_record(ref);
+      count_texts(ref);
+    }
+    require(totals_ == devices_.totals(), "totals are the sum of the records");
+    require(totals_.devices + totals_.placeholders == devices_.heap().cells(),
+            "each cell holds a record");
+    require(record_cost_ == devices_.heap().cost(), "records are charged for their cells");
+    check_texts();
+    check_groups();
+  }
+
+ private:
+  void count_record(Ref ref) {
+    const Record& record = devices_[ref];
+    const TtlQueue& queue = devices_.group_of(ref).queue_of(record);
+    require(record.queue_position < queue.size() &&
+                queue.record_at_position(record.queue_position) == ref,
+            "each record has a queue entry");
+    const std::uint64_t cost = devices_.cost_of(ref);
+    GroupTally& group = groups_[record.group];
+    ++group.records;
+    group.bytes += cost;
+    if (record.pinned) {
+      group.pinned_bytes += cost;
+      totals_.pinned_bytes += cost;
+    } else {
+      ++totals_.evictable;
+    }
+    if (record.life.placeholder) {
+      ++totals_.placeholders;
+    } else {
+      ++totals_.devices;
+      ++group.counts.at(static_cast<std::size_t>(record.life.counted));
+    }
+    totals_.dirty += record.life.dirty ? 1 : 0;
+    record_cost_ += devices_.heap().cost_of(record.size_class);
+  }
+
+  void count_texts(Ref ref) {
+    const Record& record = devices_[ref];
+    std::string scratch;
+    const std::string_view body = devices_.body(ref, scratch);
+    if (record.body_in_blob) {
+      blob_cells_ += TextTable::cells_for(body.size());
+    }
+    if (record.life.bridge != no_text) {
+      ++name_uses_[record.life.bridge];
+    }
+    BodyReader reader(body);
+    for (Entry entry; reader.read(entry);) {
+      ++name_uses_[entry.name];
+      if (entry.value.is_blob()) {
+        blob_cells_ += TextTable::cells_for(entry.value.blob_length());
+      }
+    }
+  }
+
+  void check_texts() const {
+    const TextTable& texts = state_.texts;
+    for (const auto& [id, uses] : name_uses_) {
+      require(texts.uses_of(id) == uses, "a name counts its uses");
+      require(texts.find_name(texts.name(id)) == id, "the index finds each name");
+    }
+    require(texts.names() == name_uses_.size(), "no name is unused");
+    require(texts.heap().cells() == name_uses_.size() + blob_cells_, "no blob is unused");
+  }
+
+  void check_groups() {
+    std::size_t blocks = devices_.heap().blocks() + devices_.index_blocks() +
+                         state_.texts.heap().blocks() + state_.texts.table_blocks();
+    std::uint64_t group_cost = 0;
+    const auto& slots = state_.groups.slots();
+    for (std::size_t id = 0; id < slots.size(); ++id) {
+      if (!slots[id]) {
+        continue;
+      }
+      const Group& group = *slots[id];
+      const GroupTally& tally = groups_[static_cast<GroupId>(id)];
+      require(tally.records > 0 && tally.records == group.evictable.size() + group.pinned.size(),
+              "a group's queues have one entry for each of its records");
+      require(tally.bytes == group.bytes && tally.pinned_bytes == group.pinned_bytes &&
+                  tally.counts == group.counts,
+              "a group's counts are the sum of its records");
+      check_heap_order(group.evictable);
+      check_heap_order(group.pinned);
+      blocks += group.evictable.blocks() + group.pinned.blocks();
+      group_cost += GroupTable::cost_of(group.name);
+    }
+    require(blocks * block_cost + group_cost == used_bytes(state_),
+            "used bytes are what the parts hold");
+  }
+
+  static void check_heap_order(const TtlQueue& queue) {
+    for (std::size_t i = 1; i < queue.size(); ++i) {
+      require(queue.deadline_at(TtlQueue::parent_of(i)) <= queue.deadline_at(i),
+              "a queue is in order");
+    }
+  }
+
+  const State& state_;
+  const DeviceTable& devices_;
+  DeviceTable::Totals totals_;
+  std::map<GroupId, GroupTally> groups_;
+  std::map<TextId, std::uint32_t> name_uses_;
+  std::size_t blob_cells_ = 0;
+  std::uint64_t record_cost_ = 0;
+};
+
+}  // namespace
+
+void verify_state(const State& state) {
+  Audit(state).run();
+}
+
+}  // namespace edgestate::live

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "storage/live/records/body.hpp"
+#include "storage/live/records/group_table.hpp"
+#include "storage/live/records/order_index.hpp"
+
+namespace edgestate::live {
+
+/// The records, with everything that points at one or adds them up: the hash index, the id order,
+/// the groups' queues and counts, the eviction candidates.
+///
+/// Records move. A `Ref` is good only until the next `rewrite` or `erase` of any record, except for
+/// the one being followed.
+class DeviceTable {
+ public:
+  static constexpr std::array<std::uint16_t, 32> cell_sizes{
+      64,  72,  80,  88,  96,  104, 112, 120, 128, 136, 144, 152, 160, 168, 176, 192,
+      208, 224, 240, 256, 272, 288, 312, 336, 368, 408, 448, 512, 584, 680, 816, 1024};
+
+  struct Totals {
+    std::uint64_t devices = 0;
+    std::uint64_t placeholders = 0;
+    std::uint64_t dirty = 0;
+    std::uint64_t evictable = 0;
+    std::uint64_t pinned_bytes = 0;
+
+    friend bool operator==(const Totals&, const Totals&) = default;
+  };
+
+  DeviceTable(BlockPool& pool, TextTable& texts, GroupTable& groups, std::uint64_t seed);
+
+  Ref find(std::string_view id) const;
+  Record& operator[](Ref ref) const { return record_at(pool_, ref); }
+  /// A view of the cell, or of `scratch`.
+  std::string_view body(Ref ref, std::string& scratch) const;
+  Group& group_of(Ref ref) const { return groups_[(*this)[ref].group]; }
+  const Policy& policy_of(Ref ref) const { return group_of(ref).policies[(*this)[ref].source]; }
+
+  /// The new record is a placeholder, and never due.
+  Ref insert(std::string_view id, const BodyWriter& body, const Placement& placement, bool pinned);
+  /// Returns where the record is now.
+  [[nodiscard]] Ref rewrite(Ref ref, const BodyWriter& body);
+  /// The caller releases the names and blobs that the record refers to.
+  void erase(Ref ref);
+
+  void set_life(Ref ref, const Life& life);
+  void set_membership(Ref ref, const Placement& placement, bool pinned);
+
+  BootTime deadline_of(Ref ref) const;
+  void reschedule(Ref ref, BootTime deadline);
+
+  /// What a record costs its group: its cell, its blobs, and its share of the indexes.
+  std::uint64_t cost_of(Ref ref) const;
+  /// What it would cost with this body. `ref` is `no_ref` for a new one.
+  std::uint64_t cost_with(Ref ref, std::size_t id_size, const BodyWriter& body) const;
+
+  /// Keeps track of one record while others are evicted.
+  void follow(Ref ref) { followed_ = ref; }
+  Ref followed() const { return followed_; }
+
+  const OrderIndex& order() const { return order_; }
+  const CellHeap& heap() const { return heap_; }
+  const Totals& totals() const { return totals_; }
+  CandidatePool& candidates() { return candidates_; }
+  std::size_t index_blocks() const { return by_id_.blocks() + order_.blocks(); }
+
+  Ref& next_in_bucket(Ref ref) const { return (*this)[ref].next_in_bucket; }
+  std::uint32_t hash_of(Ref ref) const { return hash_text((*this)[ref].id(), seed_); }
+
+ private:
+  /// How a body is to be held.
+  struct Layout {
+    SizeClass size_class = 0;
+    bool body_in_blob = false;
+  };
+
+  Layout layout_for(Ref ref, std::size_t id_size, std::size_t body_size) const;
+  std::uint64_t cost_of(Layout layout, std::string_view body, bool has_blobs) const;
+  void put_body(Record& record, const BodyWriter& body, Layout layout);
+  void release_body(const Record& record);
+  void release_cell(Ref ref, SizeClass size_class);
+  void moved(Ref from, Ref to);
+
+  void join(Ref ref, GroupId group, const Placement& placement, bool pinned, BootTime deadline);
+  void leave(Ref ref);
+  void count_bytes(const Record& record, std::int64_t change);
+  void count_life(const Record& record, int change);
+
+  BlockPool& pool_;
+  TextTable& texts_;
+  GroupTable& groups_;
+  std::uint64_t seed_;
+  CellHeap heap_;
+  HashIndex<DeviceTable> by_id_;
+  OrderIndex order_;
+  CandidatePool candidates_;
+  Totals totals_;
+  Ref followed_ = no_ref;
+};
+
+/// Later than any deadline, and within a `PackedTime`.
+inline constexpr BootTime never{forever * 4};
+
+}  // namespace edgestate::live

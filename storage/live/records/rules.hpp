@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/live/settings.hpp"
+
+namespace edgestate::live {
+
+inline constexpr std::string_view default_group = "default";
+
+/// The settings that hold for a device, with nothing left out.
+struct Policy {
+  Ttl ttl{std::chrono::minutes{5}};
+  Duration keep_stale = std::chrono::days{7};
+  RetainedPolicy retained = RetainedPolicy::stale;
+  bool ignore_offline = false;
+  /// The first that matches counts.
+  std::vector<FieldTtl> field_ttl;
+
+  // These two are a whole group's, so only the policy for the group's own name counts.
+  bool pinned = false;
+  std::optional<std::uint64_t> max_bytes;
+
+  Ttl ttl_of(std::string_view field) const;
+};
+
+/// Where the settings put an id.
+struct Placement {
+  /// A view of the id, or of the rules.
+  std::string_view group;
+  std::uint8_t source = 0;
+  bool expected = false;
+};
+
+/// The store's settings, worked out once for every pair of a group and a source.
+class Rules {
+ public:
+  /// Ids by the name of their group.
+  using Expected = std::map<std::string, std::string_view, std::less<>>;
+
+  explicit Rules(StoreSettings settings);
+  Rules(const Rules&) = delete;
+  Rules& operator=(const Rules&) = delete;
+
+  const StoreSettings& settings() const { return settings_; }
+  const Expected& expected() const { return expected_; }
+
+  Placement place(std::string_view id) const;
+  bool is_configured(std::string_view group) const { return policies_.contains(group); }
+  /// Indexed by `Placement::source`.
+  const std::vector<Policy>& policies_of(std::string_view group) const;
+  const Policy& own_policy_of(std::string_view group) const;
+  bool pins(const Placement& placement) const;
+
+ private:
+  std::uint8_t source_of(std::string_view first_segment) const;
+  std::string_view match_group(std::string_view id) const;
+  std::vector<Policy> resolve(const GroupRule* rule) const;
+
+  StoreSettings settings_;
+  std::map<std::string_view, std::uint8_t> sources_;
+  std::map<std::string_view, std::vector<Policy>> policies_;
+  std::vector<Policy> unconfigured_policies_;
+  Expected expected_;
+};
+
+}  // namespace edgestate::live
