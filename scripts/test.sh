@@ -12,6 +12,7 @@ fi
 folder=$(build_folder "$preset")
 
 install_packages build test
+"$root/scripts/peers.sh"
 configure "$preset" -DEDGESTATE_TESTS=ON
 build "$preset"
 
