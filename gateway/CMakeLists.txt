@@ -1,4 +1,6 @@
 add_subdirectory(core)
+add_subdirectory(decode)
+add_subdirectory(ingest)
 add_subdirectory(web)
 add_subdirectory(units)
 add_subdirectory(mqtt)

@@ -9,21 +9,12 @@
 #include <vector>
 
 #include "gateway/core/message.hpp"
+#include "gateway/decode/router.hpp"
 #include "gateway/decode/source_config.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 
 namespace edgestate {
-
-struct SourceStats {
-  std::string name;
-  /// Empty for a custom source.
-  std::string preset;
-  std::vector<std::string> filters;
-  std::uint64_t messages = 0;
-  /// Something the user could do to get more from this source; usually empty.
-  std::string advice;
-};
 
 struct IngestStats {
   std::uint64_t applied = 0;
@@ -64,13 +55,17 @@ class Ingest {
   Ingest(const Ingest&) = delete;
   Ingest& operator=(const Ingest&) = delete;
 
-  void take(const Message& message);
+  /// Text in the result lasts until the next `reconfigure`.
+  decode::Routed take(const Message& message);
   /// Applies a JSON object as a live `native` message, creating the device. It is not counted.
   std::optional<PatchFailure> patch(std::string_view id, std::string_view body, BootTime now);
 
   void reconfigure(const SourcesConfig& sources);
   /// While the date is suspect, a replayed message's payload time gives it a date but no age.
   void set_awaiting_clock(bool awaiting);
+
+  /// Shows each update to `observer` just before the store gets it.
+  void observe(std::function<void(const Update&)> observer);
 
   IngestStats stats() const;
   /// The latest, newest first.

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/decode/decoding.hpp"
+#include "gateway/decode/source_config.hpp"
+#include "storage/live/settings.hpp"
+
+namespace edgestate::decode {
+
+/// Turns the messages of one source into updates.
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  /// May throw `Rejection`.
+  virtual Verdict decode(Decoding& message) = 0;
+  /// Something the user could do to get more from this source, going by its messages so far.
+  virtual std::string advice() const { return {}; }
+};
+
+/// A built-in layout of topics and payloads.
+struct Preset {
+  std::string_view name;
+  /// The default for `base_topic`.
+  std::string_view base;
+  /// Under the base.
+  std::vector<std::string_view> filters;
+  /// For devices that publish under their own names, with no base. A `base_topic` turns them off.
+  std::vector<std::string_view> root_filters;
+  GroupOptions defaults;
+  std::unique_ptr<Decoder> (*make)(const SourceConfig&) = nullptr;
+};
+
+template <typename Kind>
+std::unique_ptr<Decoder> make_decoder(const SourceConfig& config) {
+  if constexpr (std::is_constructible_v<Kind, const SourceConfig&>) {
+    return std::make_unique<Kind>(config);
+  } else {
+    return std::make_unique<Kind>();
+  }
+}
+
+inline Verdict not_state() {
+  return ignored("the topic is not one that carries state");
+}
+
+inline Verdict not_an_object() {
+  return ignored("the payload is not a JSON object");
+}
+
+inline Verdict empty_level() {
+  return ignored("the topic has an empty level");
+}
+
+}  // namespace edgestate::decode

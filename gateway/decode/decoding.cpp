@@ -1,0 +1,154 @@
+#include "gateway/decode/decoding.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "gateway/decode/timestamp.hpp"
+
+namespace edgestate::decode {
+namespace {
+
+constexpr WallTime earliest_trusted = std::chrono::sys_days{std::chrono::year{2020} / 1 / 1};
+constexpr Duration most_ahead = std::chrono::minutes{1};
+constexpr std::string_view not_availability = "the payload is not one of the availability words";
+
+}  // namespace
+
+void Decoding::begin(const Message& message, const Routing& routing) {
+  routing_ = routing;
+  replayed_ = message.replayed;
+  arrived_ = message.arrived;
+  distrusted_time_ = false;
+  payload_.reset(message);
+  id_.clear();
+  id_ += routing.source;
+}
+
+void Decoding::end() {
+  fields_.reset();
+  payload_.shrink();
+}
+
+void Decoding::extend_id(std::string_view segment, char (*fold)(char)) {
+  if (!id_.empty()) {
+    id_ += '/';
+  }
+  if (id_.size() + segment.size() > limits::name_bytes) {
+    throw Rejection(Outcome::bad_id);
+  }
+  id_ += segment;
+  if (fold != nullptr) {
+    const auto start = id_.end() - static_cast<std::ptrdiff_t>(segment.size());
+    std::transform(start, id_.end(), start, fold);
+  }
+}
+
+std::string_view Decoding::id_of(std::string_view name) {
+  return fields_.keep({routing_.source, "/", name});
+}
+
+std::string_view Decoding::bridge_id(std::string_view name) {
+  return fields_.keep({routing_.source, "//", name});
+}
+
+std::optional<DeviceView> Decoding::find(std::string_view id) const {
+  return environment_.store.find(id, arrived_, Scope::stored);
+}
+
+std::string_view Decoding::field_name(Levels levels) {
+  if (levels.size() == 1) {
+    return levels.front();
+  }
+  scratch_ = text_of(levels);
+  std::ranges::replace(scratch_, '/', '.');
+  return fields_.keep(scratch_);
+}
+
+void Decoding::add_payload(std::string_view field, bool damaged_objects_are_text) {
+  if (payload_.empty()) {
+    fields_.set(field, std::nullopt);
+    return;
+  }
+  const Json json = damaged_objects_are_text ? payload_.json() : payload_.json_unless_damaged();
+  fields_.add_bare(field, json, payload_.bytes());
+}
+
+std::nullopt_t Decoding::distrust() {
+  distrusted_time_ = true;
+  return std::nullopt;
+}
+
+std::optional<Moment> Decoding::trust(WallTime at) {
+  if (at < earliest_trusted) {
+    return distrust();
+  }
+  if (replayed_ && environment_.awaiting_clock) {
+    return Moment::dated(at);
+  }
+  return trust_offset(environment_.clock.to_boot(at) - arrived_);
+}
+
+std::optional<Moment> Decoding::trust_offset(Duration offset) {
+  if (offset > most_ahead || offset < -forever) {
+    return distrust();
+  }
+  return Moment::known(arrived_ + std::min(offset, Duration::zero()));
+}
+
+std::optional<Moment> Decoding::trust(Json time) {
+  if (!time || time.is_null()) {
+    return std::nullopt;
+  }
+  std::optional<double> count = time.number();
+  if (const std::optional<std::string_view> text = time.text()) {
+    if (const std::optional<WallTime> at = parse_date_time(*text)) {
+      return trust(*at);
+    }
+    count = parse_unix_number(*text);
+  }
+  return count ? trust(from_unix_either(*count)) : distrust();
+}
+
+Verdict Decoding::submit(Update update) {
+  if (!takes_device()) {
+    return ignored("include_devices or exclude_devices leaves this device out");
+  }
+  routing_.selection->narrow(fields_.changes());
+  update.device = id_;
+  update.fields = fields_.changes();
+  return apply(update);
+}
+
+Verdict Decoding::submit_availability(Availability availability, Update update) {
+  if (availability == Availability::unchanged) {
+    return ignored(not_availability);
+  }
+  update.availability = availability;
+  return submit(update);
+}
+
+Verdict Decoding::submit_bridge_availability(std::string_view bridge, Availability availability) {
+  if (availability == Availability::unchanged) {
+    return ignored(not_availability);
+  }
+  return apply({.device = bridge, .availability = availability, .is_bridge = true});
+}
+
+Verdict Decoding::submit_through(std::string_view bridge, Update update) {
+  update.bridge = bridge;
+  const Verdict verdict = submit(update);
+  if (verdict.applied() && !replayed_) {
+    const std::optional<DeviceView> known = find(bridge);
+    if (known && known->facts().offline != OfflineMark::none) {
+      submit_bridge_availability(bridge, Availability::online);
+    }
+  }
+  return verdict;
+}
+
+Verdict Decoding::apply(Update update) {
+  update.replayed = update.replayed || replayed_;
+  return verdict_of(environment_.apply(update, arrived_));
+}
+
+}  // namespace edgestate::decode

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gateway/decode/environment.hpp"
+#include "gateway/decode/fields.hpp"
+#include "gateway/decode/payload.hpp"
+#include "gateway/decode/selection.hpp"
+#include "gateway/decode/topic.hpp"
+#include "gateway/decode/verdict.hpp"
+
+namespace edgestate::decode {
+
+/// Where a message's topic led.
+struct Routing {
+  /// The first segment of the source's ids; empty if the topic gives it.
+  std::string_view source;
+  const Selection* selection = nullptr;
+  /// The levels after the source's base topic, or all of them if it is not under that.
+  Levels levels;
+  bool under_base = false;
+  /// Which of the source's filters matched.
+  std::size_t filter = 0;
+};
+
+/// One message on its way through a decoder, which names the device, adds fields and submits.
+/// One object serves every message, so that its buffers are reused.
+class Decoding {
+ public:
+  explicit Decoding(const Environment& environment) : environment_(environment) {}
+
+  void begin(const Message& message, const Routing& routing);
+  void end();
+
+  const Environment& environment() const { return environment_; }
+  const Routing& routing() const { return routing_; }
+  Levels levels() const { return routing_.levels; }
+  bool replayed() const { return replayed_; }
+  BootTime arrived() const { return arrived_; }
+  Payload& payload() { return payload_; }
+  Fields& fields() { return fields_; }
+
+  /// Adds a segment to the device's id, which starts as the source's name. `fold` may change the
+  /// case of its letters.
+  void extend_id(std::string_view segment, char (*fold)(char) = nullptr);
+  std::string_view id() const { return id_; }
+  /// The id of another device of this source.
+  std::string_view id_of(std::string_view name);
+  /// The id of a bridge that is not itself a device. Its empty segment sets it apart.
+  std::string_view bridge_id(std::string_view name);
+  /// A device or placeholder, valid until the next update.
+  std::optional<DeviceView> find(std::string_view id) const;
+
+  /// The levels joined with dots.
+  std::string_view field_name(Levels levels);
+  /// Adds the payload as the value of one field. An empty one deletes it.
+  void add_payload(std::string_view field, bool damaged_objects_are_text = false);
+
+  /// A payload time as the store takes it. None, and counted, if it cannot be believed.
+  std::optional<Moment> trust(WallTime at);
+  /// The same, for a time that counts from arrival.
+  std::optional<Moment> trust_offset(Duration offset);
+  /// The same, for RFC 3339 text or Unix seconds or milliseconds. Absence and null give none.
+  std::optional<Moment> trust(Json time);
+  bool distrusted_time() const { return distrusted_time_; }
+
+  /// Applies the fields, and what else `update` says, to the device, within the source's lists.
+  Verdict submit(Update update = {});
+  Verdict submit_availability(Availability availability, Update update = {});
+  Verdict submit_bridge_availability(std::string_view bridge, Availability availability);
+  /// Submits for a device behind a bridge that is evidently up, if the message is live.
+  Verdict submit_through(std::string_view bridge, Update update = {});
+  /// Applies an update that names its own device, whatever the source's lists say.
+  Verdict apply(Update update);
+  bool takes_device() const { return routing_.selection->takes_device(id_); }
+
+ private:
+  std::nullopt_t distrust();
+
+  const Environment& environment_;
+  Routing routing_;
+  bool replayed_ = false;
+  BootTime arrived_;
+  bool distrusted_time_ = false;
+  Payload payload_;
+  Fields fields_;
+  std::string id_;
+  std::string scratch_;
+};
+
+}  // namespace edgestate::decode

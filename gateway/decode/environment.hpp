@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+
+#include "gateway/core/message.hpp"
+#include "storage/clock/system_clock.hpp"
+#include "storage/live/store.hpp"
+
+namespace edgestate::decode {
+
+/// All that decoders can reach. They keep nothing about a device themselves: what they must
+/// remember is in the store, where it counts against the cap and goes when the device goes.
+struct Environment {
+  const Store& store;
+  const ClockState& clock;
+  std::function<Outcome(const Update&, BootTime)> apply;
+  std::function<void(Publication)> publish;
+  /// While the date is suspect, a replayed message's payload time gives it a date but no age.
+  bool awaiting_clock = false;
+};
+
+}  // namespace edgestate::decode

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstddef>
+#include <initializer_list>
+#include <memory_resource>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/decode/json.hpp"
+#include "storage/live/settings.hpp"
+#include "storage/live/update.hpp"
+
+namespace edgestate::decode {
+
+/// Far more than a device can hold, since a message may also delete or repeat fields.
+inline constexpr std::size_t max_changes = 4 * limits::fields;
+
+/// The field changes of the message in hand. Names and values are views: of the topic, the parsed
+/// payload, or text given to `keep`. Limits throw `Rejection`.
+class Fields {
+ public:
+  /// Forgets the changes and all kept text.
+  void reset();
+
+  /// A copy of the text that lasts until `reset`.
+  std::string_view keep(std::string_view text) {
+    return keep(std::initializer_list<std::string_view>{text});
+  }
+  std::string_view keep(std::initializer_list<std::string_view> pieces);
+  /// For a decoder's working data, which lasts as long.
+  std::pmr::memory_resource* arena() { return &arena_; }
+
+  /// The payload time of the changes added from here on.
+  void set_time(std::optional<Moment> measured) { measured_ = measured; }
+
+  /// No value deletes the field and all under it.
+  void set(std::string_view name, const std::optional<Value>& value);
+  /// An object flattens under the name, null deletes, and "no reading" or absence adds nothing.
+  void add(std::string_view name, Json value);
+  /// As `add`, for a one-field payload: `text` counts if it did not parse as `json`.
+  void add_bare(std::string_view name, Json json, std::string_view text);
+
+  /// Flattens an object's members, with no prefix. `wanted(key, value)` picks among them.
+  template <typename Wanted>
+  void add_members(Json object, Wanted wanted) {
+    flatten(object, 1, wanted);
+  }
+  void add_members(Json object) { flatten(object, 1, every_member); }
+
+  std::vector<FieldChange>& changes() { return changes_; }
+
+ private:
+  /// A member of an object that is being flattened, and the range of changes that it made.
+  struct Member {
+    std::string_view key;
+    std::size_t first = 0;
+    std::size_t end = 0;
+  };
+  using KeyHashes = std::bitset<1024>;
+
+  static constexpr auto every_member = [](std::string_view, Json) {
+    return true;
+  };
+
+  /// Cheap and rough: it only spares most objects the search for repeated keys.
+  static std::size_t rough_hash(std::string_view key);
+
+  template <typename Wanted>
+  void flatten(Json object, std::size_t depth, Wanted& wanted) {
+    const std::size_t first_member = members_.size();
+    KeyHashes seen;
+    bool may_repeat = false;
+    object.for_each_member([&](std::string_view key, Json value) {
+      if (!wanted(key, value)) {
+        return;
+      }
+      const std::size_t hash = rough_hash(key) % seen.size();
+      may_repeat = may_repeat || seen[hash];
+      seen[hash] = true;
+      const std::size_t first = changes_.size();
+      add_nested(key, value, depth);
+      members_.push_back({key, first, changes_.size()});
+    });
+    if (may_repeat) {
+      drop_repeated(first_member);
+    }
+    members_.resize(first_member);
+  }
+
+  /// `depth` counts the containers around the value.
+  void add_nested(std::string_view key, Json value, std::size_t depth);
+  void add_container(std::string_view key, Json value, std::size_t depth);
+  std::string_view full_name(std::string_view key);
+  /// Of the members with one key, takes out the changes of all but the last.
+  void drop_repeated(std::size_t first_member);
+
+  std::vector<FieldChange> changes_;
+  std::optional<Moment> measured_;
+  std::vector<Member> members_;
+  /// The names of the objects around the current member, each with its dot.
+  std::string prefix_;
+  std::string array_text_;
+  std::array<std::byte, 16384> arena_start_{};
+  std::pmr::monotonic_buffer_resource arena_{arena_start_.data(), arena_start_.size()};
+};
+
+}  // namespace edgestate::decode

@@ -1,0 +1,91 @@
+#pragma once
+
+// Private to this folder, which is compiled as one unit: simdjson's header is slow to compile.
+#include <simdjson.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "storage/live/value.hpp"
+
+namespace edgestate::decode {
+
+inline constexpr std::size_t max_json_depth = 32;
+
+/// A value in a parsed payload, or its absence. Asking for what it is not gives nothing, so that
+/// lookups chain. Valid until its parser next parses.
+class Json {
+ public:
+  /// Stands in for an unquoted `nan`, which no JSON parser takes. U+FFFF is a noncharacter, which
+  /// Unicode sets aside for such use.
+  static constexpr std::string_view no_reading_mark = "\uFFFFnan\uFFFF";
+
+  Json() = default;
+  explicit Json(simdjson::dom::element element) : element_(element), present_(true) {}
+
+  explicit operator bool() const { return present_; }
+  bool is_object() const { return present_ && element_.is_object(); }
+  bool is_array() const { return present_ && element_.is_array(); }
+  bool is_null() const { return present_ && element_.is_null(); }
+  bool is_true() const { return scalar() == Value{true}; }
+  bool is_no_reading() const { return raw_text() == no_reading_mark; }
+
+  /// A bool, number or string.
+  std::optional<Value> scalar() const;
+  std::optional<double> number() const;
+  std::optional<std::string_view> text() const;
+  /// A non-empty string, or an integer in decimal: what can name a device or a field.
+  std::optional<std::string_view> as_name(std::string& buffer) const;
+
+  /// An object's member; of a repeated key, the last.
+  Json operator[](std::string_view key) const;
+  /// The member that would flatten to this name.
+  Json at_flattened(std::string_view name) const;
+
+  template <typename Visit>
+  void for_each_member(Visit visit) const {
+    if (is_object()) {
+      const simdjson::dom::object object = element_.get_object().value_unsafe();
+      for (const simdjson::dom::key_value_pair member : object) {
+        visit(member.key, Json{member.value});
+      }
+    }
+  }
+
+  template <typename Visit>
+  void for_each_element(Visit visit) const {
+    if (is_array()) {
+      const simdjson::dom::array array = element_.get_array().value_unsafe();
+      for (const simdjson::dom::element element : array) {
+        visit(Json{element});
+      }
+    }
+  }
+
+ private:
+  std::optional<std::string_view> raw_text() const;
+
+  simdjson::dom::element element_;
+  bool present_ = false;
+};
+
+/// Parses JSON as devices write it: with unquoted `nan` and `inf`, and integers of any size.
+class JsonParser {
+ public:
+  /// Absent if the text is not JSON. Throws `Rejection` if it is nested too deeply.
+  Json parse(std::string_view text);
+  /// Gives back the memory that an unusually large text took.
+  void shrink();
+
+ private:
+  simdjson::error_code parse_padded(std::size_t length, simdjson::dom::element& root);
+
+  simdjson::dom::parser parser_;
+  std::string padded_;
+};
+
+[[noreturn]] void reject_too_deep();
+
+}  // namespace edgestate::decode

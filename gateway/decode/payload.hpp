@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "gateway/core/message.hpp"
+#include "gateway/decode/json.hpp"
+#include "storage/live/update.hpp"
+
+namespace edgestate::decode {
+
+/// The text without a byte order mark, a C string's terminator or a line end.
+std::string_view without_framing(std::string_view text);
+
+/// `online` or `offline` in any letter case; anything else is `unchanged`.
+Availability availability_of(std::string_view word);
+
+/// The ways to read a message's payload. Those that read it as state throw `Rejection` if it is
+/// oversized or damaged, so a decoder looks at the topic first.
+class Payload {
+ public:
+  void reset(const Message& message);
+
+  bool empty() const { return bytes_.empty() && !oversized_; }
+  std::string_view bytes() const;
+  /// Checked to be UTF-8, and otherwise as sent.
+  std::string_view text() const;
+  /// Absent if it is text but not JSON.
+  Json json();
+  /// As `json`, but text that opens with `opener` and is not JSON is damaged.
+  Json json_unless_damaged(char opener = '{');
+
+  /// For availability and metadata: these never throw, and give nothing for a damaged payload.
+  std::string_view word() const;
+  Json metadata();
+
+  /// Parses other text, which ends the life of the `Json` that came before.
+  Json parse(std::string_view text) { return parser_.parse(text); }
+  void shrink() { parser_.shrink(); }
+
+ private:
+  JsonParser parser_;
+  std::string_view bytes_;
+  bool oversized_ = false;
+};
+
+}  // namespace edgestate::decode

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "gateway/decode/decoder.hpp"
+
+namespace edgestate::decode {
+
+const std::vector<Preset>& presets();
+/// Null if there is none of that name.
+const Preset* find_preset(std::string_view name);
+
+/// Adds the payload's fields as the native preset's state topic does.
+void add_native_state(Decoding& message);
+
+/// For receivers that hear the neighbours too: what passes by must not crowd out the rest.
+inline GroupOptions radio_defaults() {
+  return {
+      .ttl = Ttl{std::chrono::hours{2}}, .keep_stale = std::chrono::hours{24}, .memory_share = 0.1};
+}
+
+}  // namespace edgestate::decode

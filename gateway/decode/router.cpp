@@ -1,0 +1,137 @@
+#include "gateway/decode/router.hpp"
+
+#include <deque>
+
+#include "gateway/core/text.hpp"
+#include "gateway/decode/custom.hpp"
+#include "gateway/decode/presets.hpp"
+#include "gateway/decode/source_plan.hpp"
+
+namespace edgestate::decode {
+
+struct RunningSource {
+  explicit RunningSource(const PlannedSource& planned)
+      : selection(planned.config),
+        decoder(planned.preset != nullptr ? planned.preset->make(planned.config)
+                                          : make_custom_decoder(planned.config)),
+        stats{.name = planned.config.name.empty() ? planned.config.preset : planned.config.name,
+              .preset = planned.config.preset} {}
+
+  Selection selection;
+  std::unique_ptr<Decoder> decoder;
+  SourceStats stats;
+};
+
+namespace {
+
+template <typename Decode>
+Verdict run_decoding(Decoding& decoding, const Message& message, const Routing& routing,
+                     Decode decode) {
+  Verdict verdict;
+  decoding.begin(message, routing);
+  try {
+    verdict = decode();
+  } catch (const Rejection& rejection) {
+    verdict = rejection.verdict;
+  }
+  decoding.end();
+  return verdict;
+}
+
+}  // namespace
+
+struct Router::Impl {
+  Impl(const SourcesConfig& config, const Environment& environment)
+      : plan(config), own_topics(config.publish_prefix + "/"), decoding(environment) {}
+
+  SourcePlan plan;
+  std::string own_topics;
+  /// In the order of the plan's.
+  std::deque<RunningSource> sources;
+  FilterTree filters;
+  std::vector<std::string_view> levels;
+  Decoding decoding;
+  SourceConfig no_lists;
+  Selection everything{no_lists};
+};
+
+Router::Router(const SourcesConfig& config, const Environment& environment, const Router* previous)
+    : impl_(std::make_unique<Impl>(config, environment)) {
+  for (const PlannedSource& planned : impl_->plan.sources) {
+    impl_->sources.emplace_back(planned);
+  }
+  for (const Route& route : impl_->plan.routes) {
+    impl_->filters.add(route.filter);
+    if (route.subscribed) {
+      impl_->sources[route.source].stats.filters.push_back(route.filter);
+    }
+  }
+  if (previous == nullptr) {
+    return;
+  }
+  for (RunningSource& source : impl_->sources) {
+    for (const RunningSource& old : previous->impl_->sources) {
+      if (old.stats.name == source.stats.name && old.stats.filters == source.stats.filters) {
+        source.stats.messages = old.stats.messages;
+        break;
+      }
+    }
+  }
+}
+
+Router::~Router() = default;
+
+Routed Router::take(const Message& message) {
+  Impl& self = *impl_;
+  if (message.topic.starts_with(self.own_topics)) {
+    return {ignored("the topic is under the gateway's own publish_prefix")};
+  }
+  split_levels(message.topic, self.levels);
+  const std::optional<std::size_t> match = self.filters.first_match(self.levels);
+  if (!match) {
+    return {{Verdict::Kind::unclaimed, "no source takes this topic"}};
+  }
+  const Route& route = self.plan.routes[*match];
+  RunningSource& source = self.sources[route.source];
+  ++source.stats.messages;
+  const Routing routing{.source = self.plan.sources[route.source].id_prefix,
+                        .selection = &source.selection,
+                        .levels = Levels(self.levels).subspan(route.base_levels),
+                        .under_base = route.base_levels > 0,
+                        .filter = route.role};
+  const Verdict verdict = run_decoding(self.decoding, message, routing, [&] {
+    if (!is_valid_utf8(message.topic)) {
+      throw Rejection("the topic is not valid UTF-8");
+    }
+    // "base/#" matches "base" too.
+    return routing.levels.empty() ? not_state() : source.decoder->decode(self.decoding);
+  });
+  return {verdict, source.stats.name, route.filter, self.decoding.distrusted_time()};
+}
+
+Verdict Router::patch(std::string_view id, std::string_view body, BootTime now) {
+  Decoding& decoding = impl_->decoding;
+  const Message message{.payload = body, .arrived = now};
+  return run_decoding(decoding, message, {.selection = &impl_->everything}, [&] {
+    if (!is_valid_utf8(id)) {
+      throw Rejection("the id is not valid UTF-8");
+    }
+    if (const std::size_t slash = id.find("//"); slash != id.npos && slash == id.find('/')) {
+      throw Rejection("an id whose second segment is empty is reserved for bridges");
+    }
+    decoding.extend_id(id);
+    add_native_state(decoding);
+    return decoding.submit({.creates = true});
+  });
+}
+
+std::vector<SourceStats> Router::stats() const {
+  std::vector<SourceStats> all;
+  for (const RunningSource& source : impl_->sources) {
+    all.push_back(source.stats);
+    all.back().advice = source.decoder->advice();
+  }
+  return all;
+}
+
+}  // namespace edgestate::decode

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/decode/source_config.hpp"
+#include "storage/live/update.hpp"
+
+namespace edgestate::decode {
+
+/// A source's include, exclude and `no_reading` lists.
+class Selection {
+ public:
+  explicit Selection(const SourceConfig& config);
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+
+  bool takes_device(std::string_view id) const;
+  /// Takes out the values that are not wanted. Deletions stay: they may cover wanted fields.
+  void narrow(std::vector<FieldChange>& changes) const;
+
+ private:
+  const SourceConfig& config_;
+  std::vector<Value> no_reading_;
+  std::list<std::string> no_reading_text_;
+};
+
+}  // namespace edgestate::decode

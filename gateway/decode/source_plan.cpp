@@ -1,0 +1,81 @@
+#include "gateway/decode/source_plan.hpp"
+
+#include <algorithm>
+
+#include "gateway/decode/custom.hpp"
+#include "gateway/decode/presets.hpp"
+
+namespace edgestate::decode {
+namespace {
+
+PlannedSource plan_source(const SourceConfig& config) {
+  const bool prefixed = !config.name.empty() || config.preset == "native";
+  return {config, find_preset(config.preset), prefixed ? config.name : config.preset};
+}
+
+bool runs_as_default(const Preset& preset, const SourcesConfig& config) {
+  const auto replaces = [&](const SourceConfig& source) {
+    return source.preset == preset.name && source.name.empty();
+  };
+  return (!config.presets || std::ranges::count(*config.presets, preset.name) > 0) &&
+         std::ranges::none_of(config.sources, replaces);
+}
+
+void add_custom_routes(const SourceConfig& config, std::size_t source, std::vector<Route>& routes) {
+  if (!config.command_topic.empty()) {
+    routes.push_back({filter_of(config.command_topic), source, command_filter, 0, false});
+  }
+  if (!config.availability_topic.empty()) {
+    routes.push_back({filter_of(config.availability_topic), source, availability_filter});
+  }
+  routes.push_back({filter_of(config.topic), source, state_filter});
+}
+
+void add_preset_routes(const PlannedSource& planned, std::size_t source,
+                       std::vector<Route>& routes) {
+  const std::string& own_base = planned.config.base_topic;
+  std::string base = own_base.empty() ? std::string(planned.preset->base) : own_base;
+  if (!base.empty() && !base.ends_with('/')) {
+    base += '/';
+  }
+  const auto base_levels = static_cast<std::size_t>(std::ranges::count(base, '/'));
+  for (const std::string_view filter : planned.preset->filters) {
+    routes.push_back({base + std::string(filter), source, 0, base_levels});
+  }
+  if (own_base.empty()) {
+    for (const std::string_view filter : planned.preset->root_filters) {
+      routes.push_back({std::string(filter), source});
+    }
+  }
+}
+
+}  // namespace
+
+SourcePlan::SourcePlan(const SourcesConfig& config) {
+  for (const SourceConfig& source : config.sources) {
+    sources.push_back(plan_source(source));
+  }
+  for (const Preset& preset : presets()) {
+    if (runs_as_default(preset, config)) {
+      sources.push_back(plan_source({.preset = std::string(preset.name)}));
+    }
+  }
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (sources[i].preset == nullptr) {
+      add_custom_routes(sources[i].config, i, routes);
+    } else {
+      add_preset_routes(sources[i], i, routes);
+    }
+  }
+  // An entry that only tunes a preset keeps that preset's place. A preset's filters that start
+  // with a wildcard go last whoever asked for them, or they would swallow the others' topics.
+  std::ranges::stable_sort(routes, {}, [this](const Route& route) {
+    const PlannedSource& source = sources[route.source];
+    if (source.preset != nullptr && route.filter.starts_with('+')) {
+      return 2;
+    }
+    return source.config.name.empty() && source.config.base_topic.empty() ? 1 : 0;
+  });
+}
+
+}  // namespace edgestate::decode

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "gateway/decode/decoder.hpp"
+#include "gateway/decode/source_config.hpp"
+
+namespace edgestate::decode {
+
+struct PlannedSource {
+  SourceConfig config;
+  /// Null for a custom source.
+  const Preset* preset = nullptr;
+  /// The first segment of its ids. Empty for the native preset, whose topics give it.
+  std::string id_prefix;
+};
+
+struct Route {
+  std::string filter;
+  std::size_t source = 0;
+  /// A custom source's `CustomFilter`.
+  std::size_t role = 0;
+  /// How many of the filter's levels are the source's base topic.
+  std::size_t base_levels = 0;
+  bool subscribed = true;
+};
+
+/// The `[[source]]` entries and the presets that are on, with their filters.
+struct SourcePlan {
+  explicit SourcePlan(const SourcesConfig& config);
+
+  std::vector<PlannedSource> sources;
+  /// The first that matches a topic takes it.
+  std::vector<Route> routes;
+};
+
+}  // namespace edgestate::decode

@@ -1,0 +1,97 @@
+#include "gateway/ingest/ingest.hpp"
+
+#include <utility>
+
+#include "gateway/ingest/recent.hpp"
+
+namespace edgestate {
+
+class Ingest::Impl {
+ public:
+  Impl(Store& store, const SourcesConfig& sources, const ClockState& clock,
+       std::function<void(Publication)> publish)
+      : environment{.store = store, .clock = clock, .publish = std::move(publish)},
+        router(std::make_unique<decode::Router>(sources, environment)) {
+    environment.apply = [this, &store](const Update& update, BootTime now) {
+      if (observer) {
+        observer(update);
+      }
+      return store.apply(update, now);
+    };
+  }
+
+  decode::Environment environment;
+  std::unique_ptr<decode::Router> router;
+  std::function<void(const Update&)> observer;
+  IngestStats counts;
+  RecentRejects rejects;
+  RecentTopics unclaimed;
+};
+
+Ingest::Ingest(Store& store, const SourcesConfig& sources, const ClockState& clock,
+               std::function<void(Publication)> publish)
+    : impl_(std::make_unique<Impl>(store, sources, clock, std::move(publish))) {}
+
+Ingest::~Ingest() = default;
+
+decode::Routed Ingest::take(const Message& message) {
+  const decode::Routed routed = impl_->router->take(message);
+  IngestStats& counts = impl_->counts;
+  if (routed.verdict.applied()) {
+    ++counts.applied;
+    counts.distrusted_times += routed.distrusted_time ? 1 : 0;
+  } else if (routed.verdict.rejected()) {
+    ++counts.rejected;
+    impl_->rejects.add(message, routed.verdict.cause);
+  } else {
+    ++counts.ignored;
+    if (routed.verdict.kind == Verdict::Kind::unclaimed) {
+      impl_->unclaimed.add(message);
+    }
+  }
+  return routed;
+}
+
+std::optional<PatchFailure> Ingest::patch(std::string_view id, std::string_view body,
+                                          BootTime now) {
+  const Verdict verdict = impl_->router->patch(id, body, now);
+  switch (verdict.kind) {
+    case Verdict::Kind::applied:
+      return std::nullopt;
+    case Verdict::Kind::over_limit:
+      return PatchFailure{PatchFailure::Kind::too_large, std::string(verdict.cause)};
+    case Verdict::Kind::no_room:
+      return PatchFailure{PatchFailure::Kind::full, std::string(verdict.cause)};
+    default:
+      return PatchFailure{PatchFailure::Kind::damaged, std::string(verdict.cause)};
+  }
+}
+
+void Ingest::reconfigure(const SourcesConfig& sources) {
+  impl_->router =
+      std::make_unique<decode::Router>(sources, impl_->environment, impl_->router.get());
+}
+
+void Ingest::set_awaiting_clock(bool awaiting) {
+  impl_->environment.awaiting_clock = awaiting;
+}
+
+void Ingest::observe(std::function<void(const Update&)> observer) {
+  impl_->observer = std::move(observer);
+}
+
+IngestStats Ingest::stats() const {
+  IngestStats stats = impl_->counts;
+  stats.sources = impl_->router->stats();
+  return stats;
+}
+
+std::vector<Reject> Ingest::rejects() const {
+  return impl_->rejects.list();
+}
+
+std::vector<UnclaimedTopic> Ingest::unclaimed() const {
+  return impl_->unclaimed.list();
+}
+
+}  // namespace edgestate
