@@ -5,6 +5,7 @@ find_package(spdlog REQUIRED)
 edgestate_library(edgestate_cli)
 target_link_libraries(edgestate_cli PRIVATE
   edgestate_app
+  edgestate_client
   edgestate_config
   edgestate_core
   edgestate_mqtt

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "gateway/cli/clients.hpp"
 #include "gateway/config/error.hpp"
 
 namespace edgestate {
@@ -15,6 +16,7 @@ namespace {
 void add_commands(Command& program) {
   add_serve(program);
   add_check(program);
+  add_clients(program);
   add_simulate(program);
 }
 

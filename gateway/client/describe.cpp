@@ -1,0 +1,141 @@
+#include "gateway/client/describe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "gateway/core/text.hpp"
+
+namespace edgestate::client {
+namespace {
+
+using JsonObject = simdjson::dom::object;
+
+constexpr std::size_t listed_readings = 3;
+constexpr std::size_t listed_bytes = 24;
+constexpr std::size_t shown_bytes = 256;
+
+/// A string goes without quotes where that cannot be taken for anything else.
+std::string describe_value(Json value, std::size_t most_bytes) {
+  std::string_view text;
+  simdjson::dom::parser parser;
+  const bool plain = value.get(text) == simdjson::SUCCESS && !text.empty() &&
+                     text.find_first_of(" \"") == std::string_view::npos &&
+                     parser.parse(text.data(), text.size()).error() != simdjson::SUCCESS;
+  return printable(plain ? std::string(text) : simdjson::minify(value), most_bytes);
+}
+
+std::string time_ago(Json seconds, std::string_view if_unknown) {
+  return seconds.is_null() ? std::string(if_unknown) : human_duration(double(seconds)) + " ago";
+}
+
+std::string last_heard(Json device) {
+  return time_ago(device["last_seen_age_s"],
+                  text_at(device, "status") == "missing" ? "never" : "unknown");
+}
+
+/// Stale readings are only counted: a bare value in a list would pass for a fresh one.
+std::string reading_summary(Json device) {
+  const JsonObject fresh = device["fields"];
+  const JsonObject stale = device["stale"];
+  std::string text;
+  std::size_t listed = 0;
+  for (const auto [name, value] : fresh) {
+    if (listed++ == listed_readings) {
+      text += fmt::format("+{} ", fresh.size() - listed_readings);
+      break;
+    }
+    text +=
+        fmt::format("{}={} ", printable(name, listed_bytes), describe_value(value, listed_bytes));
+  }
+  return stale.size() == 0 ? text : fmt::format("{}({} stale)", text, stale.size());
+}
+
+Cell freshness(Json meta, bool fresh) {
+  if (!fresh) {
+    return {"stale", Colour::yellow};
+  }
+  const Json left = meta["expires_in_s"];
+  if (left.is_null() || meta["ttl_s"].is_string()) {
+    return {"fresh while online", Colour::green};
+  }
+  return {"fresh for " + human_duration(std::ceil(double(left))), Colour::green};
+}
+
+std::vector<Cell> heading(std::initializer_list<const char*> titles) {
+  std::vector<Cell> cells;
+  for (const char* title : titles) {
+    cells.push_back({title, Colour::faint});
+  }
+  return cells;
+}
+
+}  // namespace
+
+std::string text_at(Json object, std::string_view key) {
+  std::string_view text;
+  return object[key].get(text) == simdjson::SUCCESS ? printable(text) : "";
+}
+
+std::string describe_fields(Json fields) {
+  std::string text;
+  for (const auto [name, value] : JsonObject(fields)) {
+    text += text.empty() ? "" : " ";
+    text += fmt::format("{}={}", printable(name), describe_value(value, shown_bytes));
+  }
+  return text;
+}
+
+Cell describe_status(Json holder) {
+  const std::string status = text_at(holder, "status");
+  const std::string reason = text_at(holder, "reason");
+  return {reason.empty() ? status : fmt::format("{} ({})", status, reason),
+          colour_of_status(status)};
+}
+
+std::vector<Cell> list_heading() {
+  return heading({"DEVICE", "STATUS", "LAST HEARD", "READINGS"});
+}
+
+std::vector<Cell> list_row(Json device) {
+  return {{text_at(device, "id")},
+          describe_status(device),
+          {last_heard(device)},
+          {reading_summary(device)}};
+}
+
+void print_device(Json device) {
+  print_table({{{"device", Colour::faint}, {text_at(device, "id")}},
+               {{"group", Colour::faint}, {text_at(device, "group")}},
+               {{"status", Colour::faint}, describe_status(device)},
+               {{"last heard", Colour::faint}, {last_heard(device)}}});
+
+  // Looking a key up in simdjson walks the object, and a device can have thousands.
+  std::map<std::string_view, Json> metas;
+  for (const auto [name, meta] : JsonObject(device["meta"])) {
+    metas.emplace(name, meta);
+  }
+  std::vector<std::vector<Cell>> rows{heading({"READING", "VALUE", "STATE", "MEASURED", "ORIGIN"})};
+  for (const bool fresh : {true, false}) {
+    for (const auto [name, value] : JsonObject(device[fresh ? "fields" : "stale"])) {
+      const Json meta = metas.at(name);
+      rows.push_back({{printable(name)},
+                      {describe_value(value, shown_bytes), fresh ? Colour::plain : Colour::faint},
+                      freshness(meta, fresh),
+                      {time_ago(meta["age_s"], "unknown")},
+                      {text_at(meta, "origin")}});
+    }
+  }
+  if (rows.size() > 1) {
+    print("\n");
+    print_table(rows);
+  }
+}
+
+std::string describe_age(Json meta) {
+  return "measured " + time_ago(meta["age_s"], "at an unknown time");
+}
+
+}  // namespace edgestate::client
