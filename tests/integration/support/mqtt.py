@@ -106,6 +106,10 @@ class MqttClient:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def fileno(self) -> int:
+        """For another process to write packets to."""
+        return self._socket.fileno()
+
     def send(self, packets: bytes) -> None:
         self._socket.sendall(packets)
 

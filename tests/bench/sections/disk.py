@@ -1,0 +1,105 @@
+"""Bytes written to disk, as /proc/PID/io counts them."""
+
+from dataclasses import dataclass
+
+from contenders import redis_peers, started_broker, started_gateway
+from load import FLEET, fill_gateway, proc_bytes
+from results import OURS, Figure
+from support import wait_for
+from support.redis import RedisServer
+
+CONFIG = '[snapshot]\ninterval = "1d"\n[[group]]\nname = "default"\nttl = "1d"\n'
+SNAPSHOTS_A_DAY = 24 * 60 * 2
+
+
+@dataclass(frozen=True)
+class Pattern:
+    devices: int
+    changed: int  # between two snapshots
+    snapshots: int  # enough for several compactions
+    syncs: int  # of Redis's log, between two snapshots
+
+
+ONE_PER_CENT = Pattern(FLEET, FLEET // 100, 400, 1)
+# Each device reports once a minute, and Redis syncs its log each second.
+HOME = Pattern(100, 50, 400, 25)
+
+
+@dataclass(frozen=True)
+class Writes:
+    """Each for one snapshot, on average."""
+
+    written: float
+    changed_json: float
+    largest_file: int
+    live_json: int
+
+
+def written(pid: int) -> int:
+    return proc_bytes(pid, "io", "write_bytes")
+
+
+def of_gateway(pattern: Pattern) -> Writes:
+    with started_broker() as broker, started_gateway(broker, CONFIG) as gateway:
+        live_json = fill_gateway(gateway, pattern.devices, devices=pattern.devices)
+        gateway.snapshot()
+        before = written(gateway.pid)
+        changed_json = 0
+        largest = 0
+        for number in range(pattern.snapshots):
+            first = pattern.devices + number * pattern.changed
+            changed_json += fill_gateway(
+                gateway, pattern.changed, devices=pattern.devices, first=first
+            )
+            gateway.snapshot()
+            files = gateway.folder.glob(f"{gateway.db.name}*")
+            largest = max(largest, sum(file.stat().st_size for file in files))
+        each = (written(gateway.pid) - before) / pattern.snapshots
+        return Writes(each, changed_json / pattern.snapshots, largest, live_json)
+
+
+def wait_for_rewrite(server: RedisServer) -> None:
+    wait_for(lambda: server.info()["aof_rewrite_in_progress"] == "0", "the log's rewrite")
+
+
+def of_redis_rdb(pattern: Pattern) -> float:
+    """Each save writes the whole data set, so one is enough."""
+    peer = redis_peers()[0]
+    with peer.started() as server:
+        peer.send(server, devices=pattern.devices)
+        before = written(server.pid)
+        server.call("SAVE")
+        return written(server.pid) - before
+
+
+def of_redis_aof(pattern: Pattern) -> float:
+    peer = redis_peers()[0]
+    batch = pattern.changed // pattern.syncs
+    snapshots = pattern.snapshots // pattern.syncs
+    with peer.started("appendonly yes\nappendfsync always") as server:
+        peer.send(server, devices=pattern.devices)
+        wait_for_rewrite(server)
+        before = written(server.pid)
+        for number in range(snapshots * pattern.syncs):
+            first = pattern.devices + number * batch
+            peer.send(server, devices=pattern.devices, first=first, count=batch)
+        wait_for_rewrite(server)
+        return (written(server.pid) - before) / snapshots
+
+
+def measure(runs: int) -> list[Figure]:
+    redis = redis_peers()[0].name
+    ratio = Figure("Written a snapshot, 1% of 100,000 changed", "× their JSON", 4)
+    size = Figure("Largest size of the file and its WAL then", "MiB")
+    home = Figure("Written by a 100-device home", "MB a day", charted=True)
+    megabytes_a_day = SNAPSHOTS_A_DAY / 1e6
+    for _ in range(runs):
+        writes = of_gateway(ONE_PER_CENT)
+        ratio.add(OURS, writes.written / writes.changed_json)
+        size.add(OURS, writes.largest_file / (1 << 20))
+        size.limit = 3 * writes.live_json / (1 << 20) + 8
+        home.add(OURS, of_gateway(HOME).written * megabytes_a_day)
+        for name, of_redis in ((f"{redis} RDB", of_redis_rdb), (f"{redis} AOF", of_redis_aof)):
+            ratio.add(name, of_redis(ONE_PER_CENT) / writes.changed_json)
+            home.add(name, of_redis(HOME) * megabytes_a_day)
+    return [ratio, size, home]
