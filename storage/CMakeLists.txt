@@ -1,2 +1,3 @@
 add_subdirectory(live)
 add_subdirectory(clock)
+add_subdirectory(snapshot)

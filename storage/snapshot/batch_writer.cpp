@@ -1,0 +1,103 @@
+#include "storage/snapshot/batch_writer.hpp"
+
+#include <sqlite3.h>
+
+#include <utility>
+
+namespace edgestate::snapshot {
+namespace {
+
+// A card that corrupts whatever it is given must not be filled with the remains.
+constexpr unsigned most_files_set_aside = 3;
+
+}  // namespace
+
+BatchWriter::BatchWriter(const std::filesystem::path& path)
+    : file_(path), vfs_([this](const FileChange& change) {
+        result_.written_bytes += change.bytes.size();
+        return SQLITE_OK;
+      }) {
+  // Power was lost while the file was being made. Only a writer can roll that back.
+  if (std::filesystem::exists(companion(file_.path(), "-journal"))) {
+    try {
+      const LogWriter recovering(file_.path(), vfs_.name());
+    } catch (const DatabaseError& error) {
+      corrupt_ = error.corrupt();
+    }
+  }
+}
+
+std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
+  try {
+    if (batch.begins && !begin(*batch.begins, batch.rewrites)) {
+      result_.needs_rewrite = true;
+      return std::exchange(result_, {});
+    }
+    for (const Row& row : batch.rows) {
+      log_->append(row);
+    }
+    if (!batch.commits) {
+      return std::nullopt;
+    }
+    commit();
+  } catch (const DatabaseError& error) {
+    corrupt_ = error.corrupt();
+    fail("cannot write " + file_.path().string() + ": " + error.what(), error.disk_full());
+  } catch (const std::exception& error) {
+    fail(error.what(), false);
+  }
+  return std::exchange(result_, {});
+}
+
+/// Returns false if the file must be replaced, and this snapshot holds too little for that.
+bool BatchWriter::begin(const Boot& boot, bool rewrites) {
+  if (corrupt_ || file_.moved()) {
+    if (!rewrites) {
+      return false;
+    }
+    if (log_) {
+      log_->abandon();
+      log_.reset();
+    }
+    if (!file_.moved()) {
+      if (files_set_aside_ == most_files_set_aside) {
+        throw SnapshotError(file_.path().string() + " keeps getting corrupted; replace the disk");
+      }
+      result_.corruption_warning =
+          "the snapshot file was corrupt, and is kept as " + file_.set_aside().string();
+      ++files_set_aside_;
+    }
+    corrupt_ = false;
+    file_.reclaim();
+  }
+  if (!log_) {
+    log_.emplace(file_.path(), vfs_.name());
+  }
+  log_->begin(boot, rewrites);
+  return true;
+}
+
+void BatchWriter::commit() {
+  result_.appended_bytes = log_->commit();
+  // The snapshot is safe in the WAL, whatever happens from here.
+  try {
+    if (!log_->checkpoint()) {
+      result_.wal_warning = "a reader holds a transaction open on " + file_.path().string() +
+                            ", so its WAL grows until that ends";
+    }
+  } catch (const DatabaseError& error) {
+    result_.wal_warning = "cannot fold the WAL into " + file_.path().string() + ": " + error.what();
+  }
+}
+
+void BatchWriter::fail(const std::string& cause, bool disk_full) {
+  result_.failure = {cause, disk_full};
+  result_.needs_rewrite = corrupt_;
+  if (log_ && corrupt_) {
+    log_->abandon();
+  }
+  // A new connection finds a disk that was mounted again, and assumes nothing of what was written.
+  log_.reset();
+}
+
+}  // namespace edgestate::snapshot

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "storage/snapshot/format.hpp"
+#include "storage/snapshot/log_writer.hpp"
+#include "storage/snapshot/snapshot_file.hpp"
+#include "storage/snapshot/snapshotter.hpp"
+#include "storage/snapshot/watched_vfs.hpp"
+
+namespace edgestate::snapshot {
+
+/// A slice of one snapshot.
+struct Batch {
+  /// Set on a snapshot's first batch.
+  std::optional<Boot> begins;
+  /// With `begins`: this snapshot holds every device.
+  bool rewrites = false;
+  std::vector<Row> rows;
+  bool commits = false;
+};
+
+/// How a snapshot ended.
+struct WriteResult {
+  std::optional<SnapshotFailure> failure;
+  /// The file was lost or corrupt. Only a rewrite can succeed now.
+  bool needs_rewrite = false;
+  /// Why the WAL cannot be folded into the file.
+  std::optional<std::string> wal_warning;
+  /// What became of a file that turned out to be corrupt.
+  std::optional<std::string> corruption_warning;
+  std::uint64_t appended_bytes = 0;
+  /// All that SQLite wrote for it.
+  std::uint64_t written_bytes = 0;
+};
+
+/// Puts batches on disk, and gets back to a usable file after a failure.
+class BatchWriter {
+ public:
+  /// Throws `SnapshotError` if the file is not this gateway's to use.
+  explicit BatchWriter(const std::filesystem::path& path);
+
+  SnapshotFile& file() { return file_; }
+  /// The next snapshot will set the file aside first.
+  void condemn_file() { corrupt_ = true; }
+
+  /// Returns a result when the batch ends its snapshot, by committing or by failing.
+  std::optional<WriteResult> write(const Batch& batch);
+  /// Rolls back an unfinished snapshot, and folds the WAL into the file if it can.
+  void close() { log_.reset(); }
+
+ private:
+  bool begin(const Boot& boot, bool rewrites);
+  void commit();
+  void fail(const std::string& cause, bool disk_full);
+
+  SnapshotFile file_;
+  WriteResult result_;
+  WatchedVfs vfs_;
+  std::optional<LogWriter> log_;
+  bool corrupt_ = false;
+  unsigned files_set_aside_ = 0;
+};
+
+}  // namespace edgestate::snapshot

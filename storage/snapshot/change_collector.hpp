@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "storage/live/store.hpp"
+#include "storage/snapshot/batch_writer.hpp"
+#include "storage/snapshot/restore.hpp"
+#include "storage/snapshot/row_encoder.hpp"
+
+namespace edgestate::snapshot {
+
+/// Finds, a slice at a time, what the file lacks: changed devices and removed ones.
+///
+/// A snapshot's number goes up only when it commits. A device that bears the current number was
+/// therefore taken by an attempt that failed, and is taken again.
+class ChangeCollector : private ChangeListener {
+ public:
+  explicit ChangeCollector(Store& store);
+  ~ChangeCollector() override;
+  ChangeCollector(const ChangeCollector&) = delete;
+  ChangeCollector& operator=(const ChangeCollector&) = delete;
+
+  /// Whether anything changed since it was last collected.
+  bool has_changes() const;
+  /// There were too many removals to remember, so that only a rewrite can record them.
+  bool lost_removals() const { return lost_removals_; }
+
+  /// Starts a snapshot, of every device if it `rewrites`.
+  void start(bool rewrites);
+  /// Adds the next slice to the batch, and sets `commits` if it is the last.
+  void collect(Batch& batch, BootTime now);
+  /// The snapshot is on disk.
+  void confirm();
+
+  /// The fraction of the bytes collected for this snapshot that were of unchanged devices.
+  double unchanged_share() const;
+
+ private:
+  void on_remove(const DeviceView& device, Removal cause) override;
+  std::size_t collect_removals(Batch& batch);
+
+  Store& store_;
+  RowEncoder encoder_;
+  std::uint32_t number_ = restored_snapshot + 1;
+  bool rewrites_ = false;
+  bool confirmed_ = true;
+  bool needs_scan_ = false;
+  std::string cursor_;
+  std::uint64_t changed_bytes_ = 0;
+  std::uint64_t unchanged_bytes_ = 0;
+
+  /// Ids, each after a byte that gives its length.
+  std::string removals_;
+  std::size_t removals_collected_ = 0;
+  bool lost_removals_ = false;
+};
+
+}  // namespace edgestate::snapshot

@@ -1,0 +1,111 @@
+#include "storage/snapshot/database.hpp"
+
+#include <sqlite3.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace edgestate::snapshot {
+namespace {
+
+constexpr int busy_timeout_ms = 1000;
+
+int system_code_of(sqlite3* connection) {
+  // After any other error, SQLite still holds the errno of an earlier one.
+  const int code = sqlite3_errcode(connection);
+  return code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection) : 0;
+}
+
+std::string message_of(sqlite3* connection) {
+  std::string message = sqlite3_errmsg(connection);
+  if (const int system_code = system_code_of(connection); system_code != 0) {
+    message += " (" + std::generic_category().message(system_code) + ")";
+  }
+  return message;
+}
+
+}  // namespace
+
+DatabaseError::DatabaseError(sqlite3* connection)
+    : std::runtime_error(message_of(connection)),
+      code_(sqlite3_extended_errcode(connection)),
+      system_code_(system_code_of(connection)) {}
+
+bool DatabaseError::disk_full() const {
+  return code_ == SQLITE_FULL || system_code_ == ENOSPC || system_code_ == EDQUOT;
+}
+
+bool DatabaseError::corrupt() const {
+  // Our statements are fixed, so a plain error or a broken constraint means a changed schema.
+  const int primary = code_ & 0xFF;
+  return primary == SQLITE_CORRUPT || primary == SQLITE_NOTADB || primary == SQLITE_ERROR ||
+         primary == SQLITE_CONSTRAINT;
+}
+
+bool DatabaseError::unreadable() const {
+  return code_ == SQLITE_IOERR_READ || code_ == SQLITE_IOERR_CORRUPTFS;
+}
+
+Database::Database(const std::string& name, int flags, const char* vfs)
+    : connection_(nullptr, sqlite3_close_v2) {
+  sqlite3* opened = nullptr;
+  const int result = sqlite3_open_v2(name.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, vfs);
+  connection_.reset(opened);
+  if (result != SQLITE_OK) {
+    throw DatabaseError(opened);
+  }
+  sqlite3_busy_timeout(opened, busy_timeout_ms);
+}
+
+void Database::execute(const std::string& sql) {
+  if (sqlite3_exec(handle(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
+    throw DatabaseError(handle());
+  }
+}
+
+std::int64_t Database::integer(const char* sql) {
+  Statement query(*this, sql);
+  return query.step() ? query.integer(0) : 0;
+}
+
+Statement::Statement(Database& database, const char* sql) : statement_(nullptr, sqlite3_finalize) {
+  sqlite3_stmt* prepared = nullptr;
+  if (sqlite3_prepare_v2(database.handle(), sql, -1, &prepared, nullptr) != SQLITE_OK) {
+    throw DatabaseError(database.handle());
+  }
+  statement_.reset(prepared);
+}
+
+bool Statement::step() {
+  const int result = sqlite3_step(statement_.get());
+  if (result != SQLITE_ROW && result != SQLITE_DONE) {
+    throw DatabaseError(sqlite3_db_handle(statement_.get()));
+  }
+  return result == SQLITE_ROW;
+}
+
+std::int64_t Statement::integer(int column) const {
+  return sqlite3_column_int64(statement_.get(), column);
+}
+
+std::string_view Statement::text(int column) const {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+  return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Statement::reset() {
+  sqlite3_reset(statement_.get());
+}
+
+void Statement::bind(int position, std::int64_t number) {
+  sqlite3_bind_int64(statement_.get(), position, number);
+}
+
+void Statement::bind(int position, std::string_view text) {
+  if (sqlite3_bind_text64(statement_.get(), position, text.empty() ? nullptr : text.data(),
+                          text.size(), SQLITE_STATIC, SQLITE_UTF8) != SQLITE_OK) {
+    throw DatabaseError(sqlite3_db_handle(statement_.get()));
+  }
+}
+
+}  // namespace edgestate::snapshot

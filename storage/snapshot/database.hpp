@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace edgestate::snapshot {
+
+class DatabaseError : public std::runtime_error {
+ public:
+  /// The connection's latest error.
+  explicit DatabaseError(sqlite3* connection);
+
+  bool disk_full() const;
+  /// The file's content is at fault, rather than the disk or another process.
+  bool corrupt() const;
+  /// The disk could not deliver a page.
+  bool unreadable() const;
+
+ private:
+  int code_;
+  int system_code_;
+};
+
+/// An SQLite connection. Here and in `Statement`, every failure throws `DatabaseError`.
+class Database {
+ public:
+  Database(const std::string& name, int flags, const char* vfs);
+
+  void execute(const std::string& sql);
+  /// The first column of the first row.
+  std::int64_t integer(const char* sql);
+  sqlite3* handle() const { return connection_.get(); }
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+};
+
+class Statement {
+ public:
+  Statement(Database& database, const char* sql);
+
+  /// Starts again with these parameters. Text is not copied, and empty text is bound as NULL.
+  template <typename... Parameters>
+  Statement& with(const Parameters&... parameters) {
+    reset();
+    int position = 0;
+    (bind(++position, parameters), ...);
+    return *this;
+  }
+
+  /// Returns whether there is a row.
+  bool step();
+  std::int64_t integer(int column) const;
+  /// Empty for NULL. Valid until the next step.
+  std::string_view text(int column) const;
+
+ private:
+  void reset();
+  void bind(int position, std::int64_t number);
+  void bind(int position, std::string_view text);
+
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+};
+
+}  // namespace edgestate::snapshot

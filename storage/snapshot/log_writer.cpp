@@ -1,0 +1,142 @@
+#include "storage/snapshot/log_writer.hpp"
+
+#include <sqlite3.h>
+#include <xxhash.h>
+
+#include "storage/snapshot/snapshot_file.hpp"
+#include "storage/snapshot/snapshotter.hpp"
+
+namespace edgestate::snapshot {
+namespace {
+
+// Small snapshots keep rewriting the same few pages, which a later checkpoint copies only once.
+constexpr int checkpoint_pages = 256;
+// Forgetting a field set only means that it is written again.
+constexpr std::size_t most_remembered_sets = 8192;
+
+Database open_for_writing(const std::string& path, const char* vfs) {
+  Database database(path, SQLITE_OPEN_READWRITE, vfs);
+  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  // Debian's default of secure_delete would overwrite every page that compaction frees.
+  database.execute(
+      "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -128;"
+      "PRAGMA journal_size_limit = 2097152; PRAGMA cell_size_check = ON");
+  if (database.integer("PRAGMA page_count") == 0) {
+    // Before WAL mode, so that the file's own first bytes always say whose it is.
+    database.execute("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL");
+    database.execute("BEGIN; PRAGMA application_id = " + std::to_string(application_id) +
+                     "; PRAGMA user_version = " + std::to_string(format_version) + ";" +
+                     std::string(schema()) + "COMMIT");
+  }
+  check_identity(path, static_cast<std::uint32_t>(database.integer("PRAGMA application_id")),
+                 static_cast<std::uint32_t>(database.integer("PRAGMA user_version")));
+  database.execute("PRAGMA journal_mode = WAL");
+  return database;
+}
+
+int note_wal_size(void* pages, sqlite3* /*connection*/, const char* /*name*/, int size) {
+  *static_cast<int*>(pages) = size;
+  return SQLITE_OK;
+}
+
+}  // namespace
+
+LogWriter::LogWriter(const std::string& path, const char* vfs)
+    : database_(open_for_writing(path, vfs)),
+      insert_row_(database_, "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"),
+      insert_field_set_(database_, "INSERT INTO field_sets VALUES (?, ?, ?)") {
+  sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  // This also turns automatic checkpoints off.
+  sqlite3_wal_hook(database_.handle(), note_wal_size, &wal_pages_);
+}
+
+void LogWriter::begin(const Boot& boot, bool replace) {
+  database_.execute("BEGIN IMMEDIATE");
+  appended_bytes_ = 0;
+  last_row_ = database_.integer("SELECT max(number) FROM log");
+  last_field_set_ = database_.integer("SELECT max(number) FROM field_sets");
+  if (replace) {
+    // Giving the pages back first lets the file shrink, and lays the new rows out in order.
+    database_.execute(
+        "DELETE FROM log; DELETE FROM field_sets; DELETE FROM boots; PRAGMA incremental_vacuum");
+    field_sets_.clear();
+  }
+  record_boot(boot);
+}
+
+void LogWriter::record_boot(const Boot& boot) {
+  Statement find(database_, "SELECT number, checksum FROM boots WHERE id = ?");
+  const bool found = find.with(boot.id).step();
+  boot_ = found ? find.integer(0) : database_.integer("SELECT max(number) FROM boots") + 1;
+
+  const std::int64_t started = boot.started.time_since_epoch().count();
+  const std::int64_t offset = boot.wall_offset.count();
+  const std::int64_t synchronised = boot.synchronised ? 1 : 0;
+  const std::int64_t checksum = checksum_.of(boot_, boot.id, started, offset, synchronised);
+  if (!found || find.integer(1) != checksum) {
+    Statement(database_, "REPLACE INTO boots VALUES (?, ?, ?, ?, ?, ?)")
+        .with(boot_, boot.id, started, offset, synchronised, checksum)
+        .step();
+  }
+}
+
+std::int64_t LogWriter::field_set_of(const std::string& names) {
+  if (names.empty()) {
+    return 0;
+  }
+  if (field_sets_.size() > most_remembered_sets) {
+    field_sets_.clear();
+  }
+  const XXH128_hash_t hash = XXH3_128bits(names.data(), names.size());
+  std::int64_t& number = field_sets_[{hash.low64, hash.high64}];
+  if (number == 0) {
+    number = ++last_field_set_;
+    insert_field_set_.with(number, names, checksum_.of(number, names)).step();
+    appended_bytes_ += names.size();
+  }
+  return number;
+}
+
+void LogWriter::append(const Row& row) {
+  const std::int64_t field_set = field_set_of(row.names);
+  const auto insert = [this](const auto&... columns) {
+    insert_row_.with(columns..., checksum_.of(columns...)).step();
+  };
+  insert(++last_row_, row.device, boot_, row.at, field_set, row.values, row.times, row.facts);
+  appended_bytes_ += row.stored_bytes();
+}
+
+std::uint64_t LogWriter::commit() {
+  database_.execute("COMMIT");
+  return appended_bytes_;
+}
+
+bool LogWriter::checkpoint() {
+  if (wal_pages_ < checkpoint_pages) {
+    return true;
+  }
+  const auto run = [this](int mode, int* held, int* copied) {
+    const int result = sqlite3_wal_checkpoint_v2(database_.handle(), "main", mode, held, copied);
+    if (result != SQLITE_OK && result != SQLITE_BUSY) {
+      throw DatabaseError(database_.handle());
+    }
+    return result == SQLITE_OK;
+  };
+  int held = 0;
+  int copied = 0;
+  if (!run(SQLITE_CHECKPOINT_PASSIVE, &held, &copied) || copied < held) {
+    return false;
+  }
+  // A WAL of the usual size stays, as overwriting it spares the file system's own journal.
+  if (held > 2 * checkpoint_pages && !run(SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr)) {
+    return false;
+  }
+  wal_pages_ = 0;
+  return true;
+}
+
+void LogWriter::abandon() {
+  sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+}
+
+}  // namespace edgestate::snapshot

@@ -1,0 +1,288 @@
+#include "storage/snapshot/restore.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <random>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "storage/snapshot/log_reader.hpp"
+
+namespace edgestate::snapshot {
+namespace {
+
+Boot identify_boot(const LogReader& log, const ClockState& clock, BootTime now) {
+  // With no id to go by, no earlier run can be taken for one in this boot.
+  Boot boot{
+      .id = clock.boot_id.empty() ? "run-" + std::to_string(std::random_device{}()) : clock.boot_id,
+      .started = now};
+  for (const auto& [number, saved] : log.boots()) {
+    if (saved.id == boot.id) {
+      boot = saved;
+      boot.started = std::min(saved.started, now);
+    }
+  }
+  follow_clock(boot, clock);
+  return boot;
+}
+
+/// Carries times from the boot that saved them over to this one.
+class TimeBridge {
+ public:
+  /// `saved` is null if the file's record of that boot is lost.
+  TimeBridge(const Boot* saved, const Boot& current, BootTime now)
+      : saved_(saved), current_(current), now_(now) {}
+
+  Moment carry(Moment moment) const {
+    if (moment.kind() == Moment::Kind::unknown) {
+      return Moment::unknown(carry_or_restart(moment.boot_time()));
+    }
+    if (moment.kind() == Moment::Kind::dated) {
+      return from_date(moment.wall_time());
+    }
+    if (saved_ != nullptr && saved_->id == current_.id) {
+      return if_past(moment.boot_time());
+    }
+    if (saved_ != nullptr && saved_->synchronised) {
+      return from_date(WallTime{moment.since_epoch() + saved_->wall_offset});
+    }
+    return Moment::unknown(current_.started);
+  }
+
+  /// For the start of `keep_stale`, which must be somewhere on this boot's clock.
+  BootTime carry_or_restart(BootTime at) const {
+    const Moment carried = carry(Moment::known(at));
+    return carried.is_known() ? carried.boot_time() : current_.started;
+  }
+
+ private:
+  Moment from_date(WallTime date) const {
+    return current_.synchronised ? if_past(BootTime{date.time_since_epoch() - current_.wall_offset})
+                                 : Moment::dated(date);
+  }
+
+  // A time in the future shows that one of the clocks was wrong.
+  Moment if_past(BootTime at) const {
+    return at <= now_ ? Moment::known(at) : Moment::unknown(current_.started);
+  }
+
+  const Boot* saved_;
+  const Boot& current_;
+  BootTime now_;
+};
+
+/// Greater is more worth keeping: pinned, then how well its time is known, its boot, its time.
+using Worth = std::tuple<bool, int, std::int64_t, Duration>;
+
+Worth worth_of(const LogReader::Entry& entry, const Store& store) {
+  const LoggedDevice& device = entry.device;
+  const bool pinned = device.facts.held || store.pins(device.id);
+  const auto worth_at = [&](Moment moment) {
+    const int certainty = moment.is_known() ? 2 : (moment.kind() == Moment::Kind::dated ? 1 : 0);
+    return Worth{pinned, certainty, entry.boot, moment.since_epoch()};
+  };
+  Worth worth = worth_at(device.facts.last_heard.value_or(Moment{}));
+  for (const FieldChange& reading : device.readings) {
+    worth = std::max(worth, worth_at(*reading.measured));
+  }
+  return worth;
+}
+
+class Loader {
+ public:
+  struct Tally {
+    std::uint64_t live_bytes = 0;
+    std::uint64_t awaiting_date = 0;
+    std::uint64_t lost_age = 0;
+    std::uint64_t left_out = 0;
+    std::uint64_t pinned_left_out = 0;
+    std::string first_left_out;
+  };
+
+  Loader(Store& store, LogReader& log, const Boot& boot, BootTime now)
+      : store_(store), log_(log), boot_(boot), now_(now) {}
+
+  Tally load() {
+    // The file's own order is much quicker to read, and nearly always everything fits.
+    if (!load_in_file_order()) {
+      empty_store();
+      tally_ = {};
+      load_by_worth();
+    }
+    return tally_;
+  }
+
+ private:
+  bool load_in_file_order() {
+    return std::ranges::all_of(log_.latest_rows(), [this](std::int64_t number) {
+      LogReader::Entry* entry = log_.read(number);
+      return entry == nullptr || add(*entry) == Outcome::applied;
+    });
+  }
+
+  void load_by_worth() {
+    std::vector<std::pair<Worth, std::int64_t>> rows;
+    for (const std::int64_t number : log_.latest_rows()) {
+      if (const LogReader::Entry* entry = log_.read(number)) {
+        rows.emplace_back(worth_of(*entry, store_), number);
+      }
+    }
+    std::ranges::sort(rows, std::greater{});
+
+    // One large device must not shut out the rest, nor an older one slip in ahead of its like.
+    std::size_t most_bytes = std::numeric_limits<std::size_t>::max();
+    for (const auto& [worth, number] : rows) {
+      LogReader::Entry* entry = log_.read(number);
+      if (entry == nullptr) {
+        continue;
+      }
+      const bool pinned = std::get<0>(worth);
+      const bool tried = pinned || entry->bytes <= most_bytes;
+      const Outcome outcome = tried ? add(*entry) : Outcome::store_full;
+      if (outcome == Outcome::store_full) {
+        most_bytes = std::min(most_bytes, tried ? entry->bytes / 2 : most_bytes);
+      }
+      if (outcome != Outcome::applied) {
+        leave_out(entry->device.id, pinned);
+      }
+    }
+  }
+
+  void leave_out(std::string_view id, bool pinned) {
+    if (tally_.left_out++ == 0) {
+      append_json_string(tally_.first_left_out, id);
+    }
+    tally_.pinned_left_out += pinned ? 1 : 0;
+  }
+
+  void empty_store() {
+    std::string id;
+    const auto take_one = [&id](const DeviceView& device) {
+      id = device.id();
+      return false;
+    };
+    for (std::string after;; after = id) {
+      store_.scan(after, now_, Scope::stored, take_one);
+      if (id == after) {
+        return;
+      }
+      std::ignore = store_.apply({.device = id, .removes = true}, now_);
+    }
+  }
+
+  Outcome add(LogReader::Entry& entry) {
+    const auto saved = log_.boots().find(entry.boot);
+    const TimeBridge bridge(saved == log_.boots().end() ? nullptr : &saved->second, boot_, now_);
+    bool awaiting_date = false;
+    bool lost_age = false;
+    const auto carry = [&](Moment& moment) {
+      const bool had_age = moment.kind() != Moment::Kind::unknown;
+      moment = bridge.carry(moment);
+      awaiting_date |= moment.kind() == Moment::Kind::dated;
+      lost_age |= had_age && moment.kind() == Moment::Kind::unknown;
+    };
+
+    LoggedDevice& device = entry.device;
+    for (FieldChange& reading : device.readings) {
+      carry(*reading.measured);
+    }
+    if (device.facts.last_heard) {
+      carry(*device.facts.last_heard);
+    }
+    if (device.facts.idle_since) {
+      device.facts.idle_since = bridge.carry_or_restart(*device.facts.idle_since);
+    }
+    const Outcome outcome = store_.restore(
+        {device.id, device.facts, device.readings, device.notes, restored_snapshot}, now_);
+    if (outcome == Outcome::applied) {
+      tally_.live_bytes += entry.bytes;
+      tally_.awaiting_date += awaiting_date ? 1 : 0;
+      tally_.lost_age += lost_age ? 1 : 0;
+    }
+    return outcome;
+  }
+
+  Store& store_;
+  LogReader& log_;
+  const Boot& boot_;
+  BootTime now_;
+  Tally tally_;
+};
+
+std::string count_of(std::uint64_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+bool last_other_boot_was_synchronised(const LogReader& log, const Boot& current) {
+  bool synchronised = false;
+  for (const auto& [number, boot] : log.boots()) {
+    synchronised = boot.id == current.id ? synchronised : boot.synchronised;
+  }
+  return synchronised;
+}
+
+void warn_of_ages(const Loader::Tally& tally, std::vector<std::string>& warnings) {
+  if (tally.awaiting_date > 0) {
+    warnings.push_back("the readings of " + count_of(tally.awaiting_date, "restored device") +
+                       " are stale and of unknown age until the clock is synchronised; with a "
+                       "real-time clock, set clock.trusted = true");
+  }
+  if (tally.lost_age > 0) {
+    warnings.push_back("the readings of " + count_of(tally.lost_age, "restored device") +
+                       " are stale and of unknown age, as the clock that dated them was wrong or "
+                       "never synchronised");
+  }
+}
+
+/// Returns where the file went, or why it could not.
+std::string set_aside_corrupt(SnapshotFile& file, Restored& restored) {
+  try {
+    return "the damaged file is kept as " + file.set_aside().string();
+  } catch (const SnapshotError& error) {
+    restored.corrupt = true;
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void follow_clock(Boot& boot, const ClockState& clock) {
+  if (clock.synchronised || !boot.synchronised) {
+    boot.wall_offset = clock.wall_offset;
+    boot.synchronised = clock.synchronised;
+  }
+}
+
+Restored restore_store(Store& store, SnapshotFile& file, const ClockState& clock, BootTime now) {
+  std::optional<LogReader> log(std::in_place, file.path());
+  Restored restored{.boot = identify_boot(*log, clock, now), .log_bytes = log->log_bytes()};
+  const Loader::Tally tally = Loader(store, *log, restored.boot, now).load();
+  restored.report.devices = store.stats().devices;
+  restored.live_bytes = tally.live_bytes;
+  restored.expects_clock =
+      tally.awaiting_date > 0 || last_other_boot_was_synchronised(*log, restored.boot);
+  const std::optional<std::string> damage = log->damage();
+  const std::uint64_t lost_rows = log->lost_rows();
+  log.reset();
+
+  std::vector<std::string>& warnings = restored.report.warnings;
+  if (damage) {
+    const std::string lost = lost_rows == 0 ? "" : ", lost at least " + count_of(lost_rows, "row");
+    warnings.push_back(file.path().string() + " is corrupt (" + *damage + "): salvaged " +
+                       count_of(restored.report.devices, "device") + lost + "; " +
+                       set_aside_corrupt(file, restored));
+  }
+  if (tally.left_out > 0) {
+    const std::string copy =
+        damage ? "" : "; the earlier file is kept as " + file.keep_copy().string();
+    warnings.push_back("left out " + count_of(tally.left_out, "device") + " (" +
+                       std::to_string(tally.pinned_left_out) + " pinned), such as " +
+                       tally.first_left_out + ", for want of room under max_memory" + copy);
+  }
+  warn_of_ages(tally, warnings);
+  restored.needs_rewrite = damage || tally.left_out > 0;
+  return restored;
+}
+
+}  // namespace edgestate::snapshot

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+namespace edgestate::snapshot {
+
+/// An open file descriptor, or -1.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  ~Descriptor();
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&& other) noexcept;
+
+  int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Throws `SnapshotError` for another program's database, or one of a newer format.
+void check_identity(const std::filesystem::path& path, std::uint32_t application,
+                    std::uint32_t version);
+
+/// Opens a regular file and checks its identity from its first bytes. Asking SQLite could change a
+/// file that is not ours. Throws `SnapshotError`.
+Descriptor open_checked(const std::filesystem::path& path, int flags);
+
+/// Where SQLite keeps the "-wal", "-shm" or "-journal" of a database.
+std::filesystem::path companion(const std::filesystem::path& path, std::string_view suffix);
+
+/// One gateway's claim on the file at a path. Failures throw `SnapshotError`.
+///
+/// Closing any descriptor of a file drops the locks that SQLite holds on it in this process, so no
+/// connection may be open when the claim is renewed or ends.
+class SnapshotFile {
+ public:
+  /// Creates an empty file if there is none.
+  explicit SnapshotFile(const std::filesystem::path& path);
+
+  /// Absolute, with links resolved.
+  const std::filesystem::path& path() const { return path_; }
+  /// Whether the path no longer leads to the claimed file.
+  bool moved() const;
+  /// Claims what is at the path now.
+  void reclaim();
+  /// Renames a corrupt file, with its WAL, and returns the new name. It has then `moved`.
+  std::filesystem::path set_aside();
+  /// Copies the file, with its WAL, and returns the copy's name once it is on disk.
+  std::filesystem::path keep_copy() const;
+
+ private:
+  std::filesystem::path unused_name(std::string_view label) const;
+
+  std::filesystem::path path_;
+  Descriptor claim_;
+};
+
+}  // namespace edgestate::snapshot

@@ -1,0 +1,40 @@
+#include "storage/snapshot/write_budget.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace edgestate::snapshot {
+namespace {
+
+constexpr auto ms_per_day = static_cast<double>(Duration{std::chrono::days{1}}.count());
+// A compaction rewrites about as much as was appended since the last one; this leaves a margin.
+constexpr double instalment_per_byte = 1.5;
+
+}  // namespace
+
+WriteBudget::WriteBudget(std::uint64_t bytes_per_day)
+    : most_credit_(static_cast<double>(bytes_per_day) / 48),
+      bytes_per_ms_((static_cast<double>(bytes_per_day) - most_credit_) / ms_per_day),
+      credit_(most_credit_) {}
+
+Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootTime now) {
+  if (bytes_per_ms_ == 0) {
+    return Duration::zero();
+  }
+  const Duration elapsed = std::max(now - credited_until_, Duration::zero());
+  credited_until_ = now;
+  credit_ += static_cast<double>(elapsed.count()) * bytes_per_ms_;
+  debt_ = std::max(0.0, debt_ - std::max(0.0, credit_ - most_credit_));
+  // Only a requested snapshot can start in arrears. A run of them must not stop the timed ones.
+  credit_ = std::clamp(credit_, 0.0, most_credit_);
+
+  const auto changes = static_cast<double>(bytes - compaction);
+  const double instalment = compaction > 0 ? debt_ : std::min(debt_, instalment_per_byte * changes);
+  debt_ += static_cast<double>(compaction) - instalment;
+  credit_ -= changes + instalment;
+
+  const double wait = std::ceil(std::max(0.0, -credit_) / bytes_per_ms_);
+  return Duration{static_cast<std::int64_t>(std::min(wait, static_cast<double>(forever.count())))};
+}
+
+}  // namespace edgestate::snapshot

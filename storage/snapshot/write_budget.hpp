@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "storage/live/time.hpp"
+
+namespace edgestate::snapshot {
+
+/// Spaces snapshots out so that they stay within a number of bytes a day.
+///
+/// Up to half an hour's allowance can be saved up, so that one burst of changes delays nothing.
+class WriteBudget {
+ public:
+  /// 0 means no limit.
+  explicit WriteBudget(std::uint64_t bytes_per_day);
+
+  /// Accounts for a snapshot, and returns how long after `now` the next may start.
+  ///
+  /// `compaction` is the part of `bytes` that rewrote unchanged devices. The following snapshots
+  /// pay it off bit by bit; charged at once, it would leave a long time with no snapshot at all.
+  Duration spend(std::uint64_t bytes, std::uint64_t compaction, BootTime now);
+
+ private:
+  double most_credit_;
+  double bytes_per_ms_;
+  double credit_;
+  double debt_ = 0;
+  BootTime credited_until_{};
+};
+
+}  // namespace edgestate::snapshot

@@ -1,0 +1,86 @@
+#include "storage/snapshot/writer_thread.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <utility>
+
+namespace edgestate::snapshot {
+namespace {
+
+constexpr std::size_t most_queued_batches = 3;
+
+}  // namespace
+
+WriterThread::WriterThread(BatchWriter& writer, std::function<void()> wake)
+    : writer_(writer), wake_(std::move(wake)), thread_([this] { run(); }) {}
+
+WriterThread::~WriterThread() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  thread_.join();
+}
+
+bool WriterThread::has_room() const {
+  const std::lock_guard lock(mutex_);
+  return queue_.size() < most_queued_batches;
+}
+
+void WriterThread::push(Batch batch) {
+  {
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(std::move(batch));
+  }
+  changed_.notify_all();
+}
+
+std::optional<WriteResult> WriterThread::take_result() {
+  const std::lock_guard lock(mutex_);
+  if (result_) {
+    queue_.clear();
+  }
+  return std::exchange(result_, std::nullopt);
+}
+
+void WriterThread::wait(bool or_room) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return result_ || (or_room && queue_.size() < most_queued_batches); });
+}
+
+void WriterThread::run() {
+  pthread_setname_np(pthread_self(), "snapshot");
+  // A limit on file size should fail the write, not end the process.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+
+  std::unique_lock lock(mutex_);
+  while (true) {
+    changed_.wait(lock, [this] { return stopping_ || (!result_ && !queue_.empty()); });
+    if (stopping_) {
+      break;
+    }
+    const Batch batch = std::move(queue_.front());
+    lock.unlock();
+    std::optional<WriteResult> result = writer_.write(batch);
+    lock.lock();
+
+    const bool has_news = result || queue_.size() >= most_queued_batches;
+    queue_.pop_front();
+    result_ = std::move(result);
+    if (has_news) {
+      lock.unlock();
+      changed_.notify_all();
+      wake_();
+      lock.lock();
+    }
+  }
+  lock.unlock();
+  writer_.close();
+}
+
+}  // namespace edgestate::snapshot
