@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include <spdlog/spdlog.h>
+
 #include "storage/clock/system_clock.hpp"
 
 namespace edgestate {
@@ -71,6 +73,14 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
     const BootTime began = boot_now();
     dropping_ = !room_.wait_for(lock, limits_.patience, settled);
     pressure_.blocked += boot_now() - began;
+    if (dropping_) {
+      // From the loop, and so at most once for each time that it was stuck.
+      loop_.post([] {
+        spdlog::warn(
+            "dropped incoming messages while the store was held up; "
+            "mqtt.dropped_incoming in /api/v1/stats counts them");
+      });
+    }
   }
   if (!settled()) {
     ++pressure_.dropped;
