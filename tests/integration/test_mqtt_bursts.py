@@ -1,0 +1,83 @@
+"""Messages that come faster than the gateway takes them."""
+
+import contextlib
+import ctypes
+import os
+import time
+
+from support import wait_for
+
+MIB = 1 << 20
+PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
+
+
+@contextlib.contextmanager
+def store_held_up(gateway):
+    """Stops the main thread, which owns the store. SIGSTOP would stop the MQTT threads too."""
+    libc = ctypes.CDLL(None, use_errno=True)
+
+    def ptrace(request):
+        assert libc.ptrace(request, gateway.pid, None, None) == 0, os.strerror(ctypes.get_errno())
+
+    ptrace(PTRACE_SEIZE)
+    ptrace(PTRACE_INTERRUPT)
+    os.waitpid(gateway.pid, 0)
+    try:
+        yield
+    finally:
+        ptrace(PTRACE_DETACH)
+
+
+def wait_acknowledged(broker, count):
+    """The gateway acknowledges a message once it has read it, stored or not."""
+    wait_for(lambda: broker.log().count("Received PUBACK from") >= count, "acknowledgements")
+
+
+def test_a_burst_costs_no_message_and_no_connection(start_gateway, start_broker, connect):
+    patient = start_broker("max_queued_messages 0")
+    gateway = start_gateway(broker=patient)
+    # Several times the inbox, in messages that take longer to store than to receive.
+    filler = {f"f{n}": n for n in range(400)}
+    count = connect(patient.port).publish_many(
+        ("devices/barn/a/state", {**filler, "n": n}) for n in range(1500)
+    )
+    gateway.wait_received(count)
+
+    link = gateway.stats()["mqtt"]
+    assert (link["applied"], link["dropped_incoming"], link["reconnects"]) == (count, 0, 0)
+    assert gateway.device("barn/a")["fields"]["n"] == count - 1
+
+
+def test_a_message_is_dated_when_it_arrives(start_gateway, start_broker, connect):
+    broker = start_broker("log_type debug")
+    gateway = start_gateway('[[group]]\nname = "barn"\nttl = "500ms"', broker=broker)
+    with store_held_up(gateway):
+        connect(broker.port).publish("devices/barn/a/state", {"t": 1}, qos=1)
+        wait_acknowledged(broker, 1)
+        arrived = time.monotonic()
+        wait_for(lambda: time.monotonic() > arrived + 0.6, "its TTL to pass in the queue")
+
+    device = wait_for(lambda: gateway.device("barn/a"))
+    assert (device["status"], device["stale"]) == ("silent", {"t": 1})
+    assert device["meta"]["t"]["age_s"] >= 0.59
+
+
+def test_a_stuck_store_costs_messages_but_no_memory_or_connection(
+    start_gateway, start_broker, connect
+):
+    broker = start_broker("log_type debug\nmax_queued_messages 0")
+    gateway = start_gateway(broker=broker)
+    size = 20_000
+    with store_held_up(gateway):
+        message = ("devices/barn/a/state", {"text": "x" * size})
+        count = connect(broker.port).publish_many([message] * 500, qos=1)
+        wait_acknowledged(broker, count)
+
+    gateway.wait_log("dropped incoming messages")
+    kept = count - gateway.stats()["mqtt"]["dropped_incoming"]
+    assert 0 < kept * size <= MIB
+    gateway.wait_received(kept)
+    gateway.feed("devices/barn/a/state", {"text": "after"})
+    link = gateway.stats()["mqtt"]
+    assert (link["applied"], link["reconnects"]) == (kept + 1, 0)
+    assert link["blocked_s"] >= 1.9
