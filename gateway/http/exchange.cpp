@@ -11,6 +11,9 @@
 namespace edgestate::http {
 namespace {
 
+// A parameter takes far more memory than its bytes on the wire.
+constexpr std::size_t max_parameters = 100;
+
 /// Removes the text up to the first separator from `rest`, and returns it.
 std::string_view take_until(std::string_view& rest, char separator) {
   const std::string_view taken = rest.substr(0, rest.find(separator));
@@ -66,6 +69,9 @@ void parse_target(std::string_view target, Request& request) {
     std::string_view pair = take_until(target, '&');
     std::string name = percent_decoded(take_until(pair, '='), true);
     request.parameters[std::move(name)] = percent_decoded(pair, true);
+    if (request.parameters.size() > max_parameters) {
+      throw Problem(400, fmt::format("the query has more than {} parameters", max_parameters));
+    }
   }
 }
 

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <utility>
 
@@ -14,7 +15,6 @@
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
 #include <boost/beast/http/string_body.hpp>
 
 #include "gateway/core/message.hpp"
@@ -36,6 +36,11 @@ using Socket = asio::basic_stream_socket<tcp, Executor>;
 using Parser = wire::request_parser<wire::string_body>;
 
 constexpr std::size_t header_bytes = std::size_t{16} << 10;
+// A field takes far more memory than its bytes on the wire.
+constexpr std::ptrdiff_t max_header_fields = 100;
+constexpr std::size_t header_read_bytes = 2048;
+// Left alone, the kernel queues megabytes for each client that has stopped reading.
+constexpr int send_buffer_bytes = 128 << 10;
 // Connections past the limit that are kept just long enough to be told so.
 constexpr std::size_t max_refusals = 64;
 constexpr std::size_t budget_bytes = std::size_t{8} << 20;
@@ -111,8 +116,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_.emplace();
     parser_->header_limit(header_bytes);
     parser_->body_limit(max_payload_bytes);
+    header_parsed_ = 0;
     expire_after(listener_->timeouts.header);
-    wire::async_read_header(socket_, input_, *parser_, then(&Connection::on_header));
+    parse_header();
   }
 
   /// Answers without reading the rest of the request, so the connection cannot be used again.
@@ -140,8 +146,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   struct Continuation {
     std::shared_ptr<Connection> connection;
     Step step;
+    bool brings_input = false;
 
-    void operator()(error_code error = {}, std::size_t /*bytes*/ = 0) const {
+    void operator()(error_code error = {}, std::size_t bytes = 0) const {
+      if (brings_input) {
+        connection->input_.commit(bytes);
+      }
       connection->resume(step, error);
     }
   };
@@ -179,7 +189,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
     try {
       if (error) {
-        on_error(error);
+        close();
       } else {
         (this->*step)();
       }
@@ -189,18 +199,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
-  void on_error(error_code error) {
-    const bool malformed = error.category() == make_error_code(wire::error::bad_method).category();
-    if (!malformed || error == wire::error::end_of_stream) {
-      close();
-    } else if (error == wire::error::body_limit) {
-      refuse(problem(413, "the body is over the limit of 1 MiB"));
-    } else if (!parser_->is_header_done() &&
-               (error == wire::error::header_limit || error == wire::error::buffer_overflow)) {
-      refuse(problem(431, "the request's header is over the limit of 16 KiB"));
-    } else {
-      refuse(problem(400, "the request is not valid HTTP: " + error.message()));
-    }
+  std::size_t input_room() const { return input_.max_size() - input_.size(); }
+
+  void receive(std::size_t most_bytes, Step next) {
+    socket_.async_read_some(input_.prepare(std::min(most_bytes, input_room())),
+                            Continuation{shared_from_this(), next, true});
+  }
+
+  void refuse_unparsed(error_code error) {
+    refuse(error == wire::error::body_limit
+               ? problem(413, "the body is over the limit of 1 MiB")
+               : problem(400, "the request is not valid HTTP: " + error.message()));
   }
 
   void leave_listener() {
@@ -219,6 +228,28 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void expire_never() { deadline_.expires_at(steady_clock::time_point::max()); }
+
+  // Beast's own limit holds for each piece of a header, so one sent line by line would escape it.
+  void parse_header() {
+    error_code error;
+    const std::size_t parsed = parser_->put(input_.data(), error);
+    input_.consume(parsed);
+    header_parsed_ += parsed;
+    const bool incomplete = error == wire::error::need_more;
+    const std::size_t least_size = header_parsed_ + (incomplete ? input_.size() + 1 : 0);
+    const auto& fields = parser_->get();
+    if (error == wire::error::header_limit || least_size > header_bytes ||
+        std::distance(fields.begin(), fields.end()) > max_header_fields) {
+      refuse(problem(431, "the request's header is over the limit of 16 KiB or 100 fields"));
+    } else if (incomplete) {
+      receive(header_read_bytes, &Connection::parse_header);
+    } else if (error) {
+      refuse_unparsed(error);
+    } else {
+      parser_->eager(true);
+      on_header();
+    }
+  }
 
   void on_header() {
     const auto& message = parser_->get();
@@ -245,16 +276,26 @@ class Connection : public std::enable_shared_from_this<Connection> {
     }
   }
 
-  void read_body() {
+  bool claim_body() {
     const auto declared = static_cast<std::size_t>(parser_->content_length().value_or(0));
-    if (!request_claim_.resize(std::max(declared, parser_->get().body().capacity()))) {
+    return request_claim_.resize(std::max(declared, parser_->get().body().capacity()));
+  }
+
+  void read_body() {
+    error_code error;
+    if (!parser_->is_done() && input_.size() > 0) {
+      input_.consume(parser_->put(input_.data(), error));
+    }
+    if (error && error != wire::error::need_more) {
+      refuse_unparsed(error);
+    } else if (!claim_body()) {
       refuse(busy("too many large request bodies are on their way; try again"));
     } else if (parser_->is_done()) {
       serve();
+    } else if (input_room() == 0) {
+      refuse_unparsed(wire::error::buffer_overflow);
     } else {
-      // Beast reads no more at a time than the buffer already has room for.
-      input_.reserve(header_bytes);
-      wire::async_read_some(socket_, input_, *parser_, then(&Connection::read_body));
+      receive(header_bytes, &Connection::read_body);
     }
   }
 
@@ -277,20 +318,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
     watch_client();
   }
 
-  /// While nothing is being read, only this shows that the client has left.
+  /// While nothing is being read or written, only this shows that the client has left.
   void watch_client() {
-    if ((awaited_ || stream_) && !std::exchange(watching_, true)) {
+    if ((awaited_ || stream_waits_) && !std::exchange(watching_, true)) {
       socket_.async_wait(Socket::wait_read, then(&Connection::on_client_stirred));
     }
   }
 
   void on_client_stirred() {
     watching_ = false;
-    if (!awaited_ && !stream_) {
+    if (!awaited_ && !stream_waits_) {
       return;
     }
     // What it sends meanwhile is its next request.
-    const std::size_t room = std::min(input_.max_size() - input_.size(), std::size_t{1024});
+    const std::size_t room = std::min(input_room(), header_read_bytes);
     error_code error;
     input_.commit(socket_.read_some(input_.prepare(room), error));
     if (room == 0 || (error && error != asio::error::would_block)) {
@@ -365,7 +406,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
       clear_slice();
       stream_waits_ = next == BodyStream::Next::wait;
     } while (!stream_waits_ && steady_clock::now() < turn_ends);
-    if (!stream_waits_) {
+    if (stream_waits_) {
+      watch_client();
+    } else {
       asio::post(socket_.get_executor(), then(&Connection::pump));
     }
   }
@@ -404,7 +447,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void drain() {
     input_.clear();
-    socket_.async_read_some(input_.prepare(header_bytes), then(&Connection::drain));
+    receive(header_bytes, &Connection::drain);
   }
 
   std::shared_ptr<Transport::Listener> listener_;
@@ -414,6 +457,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   // Bounded, since the parser's limits do not cover a chunk's size line.
   boost::beast::flat_buffer input_{header_bytes};
   std::optional<Parser> parser_;
+  std::size_t header_parsed_ = 0;
   Request request_;
   ByteClaim request_claim_;
   Framing framing_;
@@ -459,6 +503,7 @@ void Transport::Listener::accept() {
 void Transport::Listener::adopt(Socket socket) {
   error_code error;
   socket.set_option(tcp::no_delay(true), error);
+  socket.set_option(asio::socket_base::send_buffer_size(send_buffer_bytes), error);
   socket.non_blocking(true, error);
   if (error) {
     return;
