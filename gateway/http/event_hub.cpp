@@ -27,10 +27,16 @@ void append_event(std::string& out, EventType type, const WriteMembers& write_me
   out += "\n\n";
 }
 
-bool has_readings(const DeviceView& device) {
-  bool found = false;
-  device.for_each_reading([&](const Reading& /*reading*/) { found = true; });
-  return found;
+/// Whether word from a device is news though it set no field: it may be the first word of one with
+/// no readings yet, or have made `while_online` readings fresh again.
+bool is_news_without_fields(const DeviceView& device) {
+  bool has_readings = false;
+  bool may_have_revived = false;
+  device.for_each_reading([&](const Reading& reading) {
+    has_readings = true;
+    may_have_revived = may_have_revived || (reading.fresh && reading.ttl.is_while_online());
+  });
+  return !device.facts().placeholder && (!has_readings || may_have_revived);
 }
 
 }  // namespace
@@ -180,8 +186,7 @@ void EventHub::beat_later() {
 }
 
 void EventHub::on_update(const DeviceView& device, std::span<const FieldChange> fields) {
-  // With no fields it is news only as the first word of a device that has no readings yet.
-  if (fields.empty() && (device.facts().placeholder || has_readings(device))) {
+  if (fields.empty() && !is_news_without_fields(device)) {
     return;
   }
   publish(EventType::update, &device,
