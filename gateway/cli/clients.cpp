@@ -5,6 +5,7 @@
 namespace edgestate {
 namespace {
 
+/// Each command has its own, or a variable read for one would overwrite a flag given to another.
 struct ClientArguments {
   client::ClientOptions options;
   client::ListFilter filter;
@@ -13,9 +14,8 @@ struct ClientArguments {
   std::vector<std::string> assignments;
 };
 
-using SharedClientArguments = std::shared_ptr<ClientArguments>;
-
-void add_ls(Command command, const SharedClientArguments& given) {
+void add_ls(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
   command.add("TEXT", given->filter.text, "Only ids that hold this text");
   command.add("--group", given->filter.group, "Only this group").shown_as("NAME");
   command
@@ -27,14 +27,16 @@ void add_ls(Command command, const SharedClientArguments& given) {
   command.action([given] { return client::list_devices(given->options, given->filter); });
 }
 
-void add_get(Command command, const SharedClientArguments& given) {
+void add_get(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
   command.add("ID", given->id, "The device").required();
   command.add("FIELD", given->field, "Print this value alone, or fail if it is not fresh");
   add_client_options(command, given->options);
   command.action([given] { return client::get_device(given->options, given->id, given->field); });
 }
 
-void add_set(Command command, const SharedClientArguments& given) {
+void add_set(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
   command.add("ID", given->id, "The device, which is created if need be").required();
   command.add("READINGS", given->assignments, "A value is JSON or else text; null deletes")
       .shown_as("NAME=VALUE")
@@ -44,13 +46,15 @@ void add_set(Command command, const SharedClientArguments& given) {
       [given] { return client::set_readings(given->options, given->id, given->assignments); });
 }
 
-void add_rm(Command command, const SharedClientArguments& given) {
+void add_rm(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
   command.add("ID", given->id, "The device").required();
   add_client_options(command, given->options);
   command.action([given] { return client::remove_device(given->options, given->id); });
 }
 
-void add_watch(Command command, const SharedClientArguments& given) {
+void add_watch(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
   command.add("ID", given->id, "Only this device");
   command.add("--group", given->filter.group, "Only this group").shown_as("NAME");
   add_client_options(command, given->options);
@@ -67,12 +71,11 @@ void add_client_options(Command& command, client::ClientOptions& options) {
 }
 
 void add_clients(Command& program) {
-  const auto given = std::make_shared<ClientArguments>();
-  add_ls(program.subcommand("ls", "List the devices of a running gateway"), given);
-  add_get(program.subcommand("get", "Show a device and its readings"), given);
-  add_set(program.subcommand("set", "Record readings for a device"), given);
-  add_rm(program.subcommand("rm", "Delete a device"), given);
-  add_watch(program.subcommand("watch", "Print changes as they happen"), given);
+  add_ls(program.subcommand("ls", "List the devices of a running gateway"));
+  add_get(program.subcommand("get", "Show a device and its readings"));
+  add_set(program.subcommand("set", "Record readings for a device"));
+  add_rm(program.subcommand("rm", "Delete a device"));
+  add_watch(program.subcommand("watch", "Print changes as they happen"));
 }
 
 }  // namespace edgestate

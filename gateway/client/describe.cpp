@@ -72,6 +72,19 @@ std::vector<Cell> heading(std::initializer_list<const char*> titles) {
   return cells;
 }
 
+void print_desired(Json device) {
+  JsonObject desired;
+  if (device["desired"].get(desired) != simdjson::SUCCESS || desired.size() == 0) {
+    return;
+  }
+  std::vector<std::vector<Cell>> rows{heading({"DESIRED", "VALUE"})};
+  for (const auto [name, value] : desired) {
+    rows.push_back({{printable(name)}, {describe_value(value, shown_bytes)}});
+  }
+  print("\n");
+  print_table(rows);
+}
+
 }  // namespace
 
 std::string text_at(Json object, std::string_view key) {
@@ -132,6 +145,7 @@ void print_device(Json device) {
     print("\n");
     print_table(rows);
   }
+  print_desired(device);
 }
 
 std::string describe_age(Json meta) {

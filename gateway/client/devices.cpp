@@ -55,8 +55,8 @@ void print_list(const HttpClient& gateway, const ListFilter& filter) {
 }
 
 void print_fresh_value(Json device, const std::string& field, bool json) {
-  Json value;
-  if (device["fields"][field].get(value) == simdjson::SUCCESS) {
+  const simdjson::dom::object fresh = device["fields"];
+  if (Json value; fresh[field].get(value) == simdjson::SUCCESS) {
     const bool bare = value.is_string() && !json;
     print((bare ? printable(std::string_view(value), std::string::npos) : simdjson::minify(value)) +
           "\n");
