@@ -24,6 +24,8 @@ interface Device {
   fields: Record<string, unknown>;
   stale: Record<string, unknown>;
   meta: Record<string, ReadingMeta>;
+  /** Values that were asked of the device, and that it has not reported yet. */
+  desired?: Record<string, unknown>;
   /** Added by the page: when it asked for the device, on its stopwatch. */
   askedAt: number;
 }
@@ -137,6 +139,8 @@ interface View<Data> {
   title(params: URLSearchParams): string;
   /** The query for the event stream. Each event makes the view load again. */
   events(params: URLSearchParams): Record<string, string>;
+  /** Whether a load can make the gateway go through the whole fleet. */
+  searches(params: URLSearchParams): boolean;
   /** How often to load when no event comes. */
   everyMs: number;
   load(params: URLSearchParams, signal: AbortSignal, previous?: Data): Promise<Data>;

@@ -19,6 +19,9 @@ const SECTIONS = { "": "Overview", devices: "Devices", messages: "Messages" };
 const PULSE_MS = 2000;
 /** A hidden tab only keeps the count in its title true. */
 const HIDDEN_PULSE_MS = 30_000;
+/** A search can go through every device, so the pause between two grows with the fleet. */
+const REST_MS_PER_DEVICE = 0.1;
+const MOST_REST_MS = 30_000;
 
 const stream = new EventStream(takeHint);
 const pulse = new Poller(loadPulse, PULSE_MS, takePulse);
@@ -42,6 +45,12 @@ function routedView() {
   return { view, params, poller };
 }
 
+function pace() {
+  const { view, params, poller } = shown;
+  const searched = view.searches(params) ? (pulse.data?.total.devices ?? 0) : 0;
+  poller.restMs = Math.min(searched * REST_MS_PER_DEVICE, MOST_REST_MS);
+}
+
 /** @param {string} type */
 function takeHint(type) {
   if (type !== "update" && type !== "expire") {
@@ -52,6 +61,7 @@ function takeHint(type) {
 
 // New and evicted devices send no event that the lists take: there can be thousands a second.
 function takePulse() {
+  pace();
   const summary = JSON.stringify([pulse.data?.total, !pulse.error]);
   if (summary !== pulseSummary) {
     pulseSummary = summary;
@@ -69,7 +79,7 @@ function linkState(live, error) {
   if (!live) {
     return h("span.link", { class: error ? "bad" : "plain" }, error ? "Not live" : "Catching up");
   }
-  const title = stream.flowing ? undefined : "No events are getting through; the page polls.";
+  const title = stream.flowing ? undefined : "The page is asking again and again, without events.";
   return h("span.link.good", { title }, stream.flowing ? "Live" : "Polling");
 }
 
@@ -136,6 +146,7 @@ function navigate() {
   const before = shown;
   before.poller.stop();
   shown = routedView();
+  pace();
   const samePlace =
     shown.view === before.view && shown.params.get("id") === before.params.get("id");
   if (samePlace) {

@@ -28,7 +28,7 @@ export function lostBanner(error, age) {
  */
 function brokerBanner(pulse) {
   const { broker, problem, since } = pulse.stats.mqtt;
-  const detail = `No device can be heard until it is back. ${visible(problem ?? broker)}`;
+  const detail = visible(problem ?? `connecting to ${broker}`);
   const lasted = since && `for ${duration(ageOf(since, pulse))}`;
   return banner("bad", "The gateway has no broker", detail, lasted);
 }

@@ -1,7 +1,7 @@
 // Small pieces that several views draw.
 
 import { h, svg } from "./dom.js";
-import { ago, visible } from "./format.js";
+import { ago, valueText, visible } from "./format.js";
 import { silenceOf } from "./readings.js";
 import { href } from "./route.js";
 
@@ -69,6 +69,21 @@ export function lastHeard(device) {
     return ago(silence);
   }
   return device.status === "missing" ? "never" : "unknown";
+}
+
+/**
+ * A reading's value in a line of text, with a word after it if it is stale.
+ * @param {Reading} reading
+ * @param {number} most Characters to keep.
+ * @returns {Element}
+ */
+export function markedValue({ value, fresh }, most) {
+  return h(
+    "span.marked",
+    { class: !fresh && "is-stale" },
+    h("bdi.value", {}, valueText(value, most)),
+    !fresh && h("span.mark", {}, "stale"),
+  );
 }
 
 /** @type {Record<string, string>} */

@@ -4,10 +4,7 @@ const RETRY_MS = 2000;
 const TIMEOUT_MS = 10_000;
 /** How late an answer may be before the data counts as out of date. */
 const GRACE_MS = 4000;
-const LEAST_REST_MS = 300;
-const MOST_REST_MS = 10_000;
-/** A search of a large fleet is real work for the gateway, so rest this many times as long. */
-const REST_FACTOR = 20;
+const LEAST_REST_MS = 500;
 
 /**
  * Keeps one piece of data current: loads it at an interval, and sooner when nudged.
@@ -20,6 +17,8 @@ export class Poller {
   error;
   /** When the data arrived, on the stopwatch. */
   loadedAt = 0;
+  /** The pause after a load, however often it is nudged. */
+  restMs = 0;
 
   #load;
   #onChange;
@@ -95,7 +94,6 @@ export class Poller {
     const request = new AbortController();
     this.#request = request;
     this.#nudged = false;
-    const startedAt = stopwatch();
     const timeout = setTimeout(() => request.abort(), TIMEOUT_MS);
     const outcome = await this.#load(request.signal, this.data).then(
       (data) => ({ data, error: undefined }),
@@ -108,15 +106,13 @@ export class Poller {
     this.#request = undefined;
     this.data = outcome.data;
     this.error = outcome.error;
-    this.#planNext(startedAt);
+    this.#planNext();
     this.#onChange();
   }
 
-  /** @param {number} startedAt */
-  #planNext(startedAt) {
+  #planNext() {
     const now = stopwatch();
-    const earned = this.error ? 0 : (now - startedAt) * REST_FACTOR;
-    const rest = Math.min(Math.max(earned, LEAST_REST_MS), MOST_REST_MS);
+    const rest = Math.max(this.error ? 0 : this.restMs, LEAST_REST_MS);
     this.loadedAt = this.error ? this.loadedAt : now;
     this.#restUntil = now + rest;
     this.#dueAt = now + (this.error ? RETRY_MS : Math.max(this.everyMs, rest));

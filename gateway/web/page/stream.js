@@ -4,6 +4,9 @@ const CHANGES = ["update", "expire", "status", "remove", "bridge", "broker", "re
 /** The gateway sends a heartbeat every 5 s. */
 const SILENCE_MS = 12_000;
 const RETRY_MS = 2000;
+/** Past this many between two heartbeats, events cost more than polling does, and tell no more. */
+const FLOOD_EVENTS = 2000;
+const FLOOD_PAUSE_MS = 30_000;
 
 /** The gateway's server-sent events, used as hints that something is worth reading again. */
 export class EventStream {
@@ -12,6 +15,7 @@ export class EventStream {
 
   #onHint;
   #timer = 0;
+  #sinceHeartbeat = 0;
   #url = "";
   /** @type {EventSource | undefined} */
   #source;
@@ -45,28 +49,42 @@ export class EventStream {
     const source = new EventSource(this.#url);
     this.#source = source;
     for (const type of CHANGES) {
-      source.addEventListener(type, () => this.#onHint(type));
+      source.addEventListener(type, () => this.#take(type));
     }
     // What happened while there was no stream is not replayed.
     source.addEventListener("open", () => this.#onHint("open"));
     source.addEventListener("heartbeat", () => {
       this.flowing = true;
+      this.#sinceHeartbeat = 0;
       this.#expectHeartbeat();
     });
-    source.addEventListener("error", () => this.#fail());
+    source.addEventListener("error", () => this.#pause(RETRY_MS));
     this.#expectHeartbeat();
+  }
+
+  /** @param {string} type */
+  #take(type) {
+    this.#sinceHeartbeat += 1;
+    if (this.#sinceHeartbeat > FLOOD_EVENTS) {
+      this.#pause(FLOOD_PAUSE_MS);
+    } else {
+      this.#onHint(type);
+    }
   }
 
   #expectHeartbeat() {
     clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#fail(), SILENCE_MS);
+    this.#timer = setTimeout(() => this.#pause(RETRY_MS), SILENCE_MS);
   }
 
-  // EventSource gives up for good on a proxy's 502, and never notices a dead link.
-  #fail() {
+  /**
+   * EventSource gives up for good on a proxy's 502, and never notices a dead link.
+   * @param {number} milliseconds
+   */
+  #pause(milliseconds) {
     this.#disconnect();
     this.flowing = false;
-    this.#timer = setTimeout(() => this.#connect(), RETRY_MS);
+    this.#timer = setTimeout(() => this.#connect(), milliseconds);
     this.#onHint("error");
   }
 }

@@ -1,7 +1,16 @@
 import { getDevice, getHistory } from "../api.js";
 import { h } from "../dom.js";
-import { count, date, lifetime, visible } from "../format.js";
-import { badge, emptyNote, explanation, facts, lastHeard, section } from "../parts.js";
+import { count, date, lifetime, valueText, visible } from "../format.js";
+import {
+  badge,
+  emptyNote,
+  explanation,
+  facts,
+  lastHeard,
+  markedValue,
+  section,
+  table,
+} from "../parts.js";
 import { numberOf, readingsOf } from "../readings.js";
 import { href, hrefWith } from "../route.js";
 import { stopwatch } from "../stopwatch.js";
@@ -73,6 +82,27 @@ function readingsSection(device, history, scene) {
 }
 
 /**
+ * @param {Device} device
+ * @returns {Child}
+ */
+function desiredSection(device) {
+  const readings = new Map(readingsOf(device).map((reading) => [reading.name, reading]));
+  const rows = Object.entries(device.desired ?? {}).map(([name, value]) => {
+    const reported = readings.get(name);
+    return h(
+      "tr",
+      { "data-key": name },
+      h("th", { scope: "row" }, visible(name)),
+      h("td", {}, h("bdi", {}, valueText(value))),
+      h("td", {}, reported ? markedValue(reported, 80) : h("span.why", {}, "nothing yet")),
+    );
+  });
+  const hint = h("span.note", {}, "Asked of the device, and not yet confirmed by it.");
+  const list = table("desired", ["Field", "Desired", "Reported"], rows);
+  return rows.length > 0 && section("Desired", hint, list);
+}
+
+/**
  * @param {URLSearchParams} params
  * @returns {string}
  */
@@ -85,6 +115,7 @@ export const deviceView = {
   section: "devices",
   title: (params) => visible(idOf(params), 60),
   events: (params) => ({ device: idOf(params) }),
+  searches: () => false,
   everyMs: HISTORY_MS,
   async load(params, signal, previous) {
     const device = await getDevice(idOf(params), signal);
@@ -109,6 +140,10 @@ export const deviceView = {
         h("p.why", {}, "No such device. It may have been deleted or evicted, or have expired."),
       );
     }
-    return [masthead(device, scene), readingsSection(device, history, scene)];
+    return [
+      masthead(device, scene),
+      desiredSection(device),
+      readingsSection(device, history, scene),
+    ];
   },
 };

@@ -1,7 +1,16 @@
 import { listDevices } from "../api.js";
 import { h } from "../dom.js";
-import { count, plural, valueText, visible } from "../format.js";
-import { PROBLEMS, badge, deviceLink, emptyNote, icon, lastHeard, table } from "../parts.js";
+import { count, plural, visible } from "../format.js";
+import {
+  PROBLEMS,
+  badge,
+  deviceLink,
+  emptyNote,
+  icon,
+  lastHeard,
+  markedValue,
+  table,
+} from "../parts.js";
 import { readingsOf } from "../readings.js";
 import { href, hrefWith } from "../route.js";
 
@@ -24,6 +33,14 @@ const CHOICES = [
 ];
 
 let typingTimer = 0;
+
+/**
+ * @param {URLSearchParams} params
+ * @returns {boolean}
+ */
+function isFiltered(params) {
+  return FILTERS.some((name) => params.has(name));
+}
 
 /** @param {Event} event */
 function search(event) {
@@ -88,14 +105,9 @@ function keyReadings(device) {
   /** @param {Reading} reading */
   const rank = (reading) => Number(HOUSEKEEPING.test(reading.name));
   readings.sort((left, right) => rank(left) - rank(right));
-  const listed = readings.slice(0, KEY_READINGS).map(({ name, value, fresh }) => {
-    return h(
-      "span.key-reading",
-      { class: !fresh && "is-stale" },
-      h("bdi.name", {}, visible(name, 24)),
-      h("bdi.value", {}, valueText(value, 20)),
-      !fresh && h("span.mark", {}, "stale"),
-    );
+  const listed = readings.slice(0, KEY_READINGS).map((reading) => {
+    const name = h("bdi.name", {}, visible(reading.name, 24));
+    return h("span.key-reading", {}, name, markedValue(reading, 20));
   });
   const rest = readings.slice(KEY_READINGS);
   const stale = rest.filter((reading) => !reading.fresh).length;
@@ -109,10 +121,9 @@ function keyReadings(device) {
  * @returns {Child}
  */
 function results({ devices, next }, { pulse, params, live }) {
-  const filtered = FILTERS.some((name) => params.has(name));
   const later = params.has("cursor");
   if (devices.length === 0 && !next) {
-    return filtered || later
+    return isFiltered(params) || later
       ? emptyNote("No device matches. ", h("a", { href: href("devices") }, "Show all"))
       : emptyNote("No devices yet. ", h("a", { href: href("") }, "How to send one"));
   }
@@ -141,6 +152,7 @@ export const devicesView = {
   section: "devices",
   title: () => "Devices",
   events: () => ({ types: "status,bridge,broker" }),
+  searches: isFiltered,
   everyMs: 2000,
   load(params, signal) {
     const known = [...params].filter(([name]) => name === "cursor" || FILTERS.includes(name));

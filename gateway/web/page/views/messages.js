@@ -79,6 +79,7 @@ export const messagesView = {
   section: "messages",
   title: () => "Messages",
   events: () => ({ types: "broker" }),
+  searches: () => false,
   everyMs: 2000,
   load: (_params, signal) => get("rejects", {}, signal),
   render(data, { pulse }) {

@@ -78,7 +78,7 @@ function summary(attention, scene) {
  */
 function groupCard(group, live) {
   const problems = PROBLEMS.filter((status) => group[status] > 0);
-  const health = problems.map((status) => `${count(group[status])} ${status}`).join(", ");
+  const health = problems.map((status) => `${count(group[status])}\u00a0${status}`).join(", ");
   const memory = group.max_bytes && `${bytes(group.used_bytes)} of ${bytes(group.max_bytes)}`;
   const notes = [`fresh ${lifetime(group.ttl_s)}`, group.pinned && "pinned", memory];
   const state = problems[0] ?? "online";
@@ -115,6 +115,7 @@ export const overviewView = {
   section: "",
   title: () => "Overview",
   events: () => ({ types: "status,expire,bridge,broker" }),
+  searches: () => true,
   everyMs: 10_000,
   load: (_params, signal) => loadAttention(signal),
   render(attention, scene) {
