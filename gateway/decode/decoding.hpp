@@ -84,9 +84,9 @@ class Decoding {
   bool replayed_ = false;
   BootTime arrived_;
   bool distrusted_time_ = false;
-  Payload payload_;
-  Fields fields_;
   std::string id_;
+  Payload payload_{environment_.store, id_};
+  Fields fields_;
   std::string scratch_;
 };
 

@@ -75,11 +75,18 @@ std::string_view Fields::keep(std::initializer_list<std::string_view> pieces) {
   return {copy, length};
 }
 
-void Fields::set(std::string_view name, const std::optional<Value>& value) {
+FieldChange& Fields::add_change(std::string_view name) {
   if (changes_.size() == max_changes) {
     throw Rejection(Outcome::too_many_fields);
   }
-  changes_.push_back({name, value, measured_});
+  FieldChange& change = changes_.emplace_back();
+  change.name = name;
+  change.measured = measured_;
+  return change;
+}
+
+void Fields::set(std::string_view name, const std::optional<Value>& value) {
+  add_change(name).value = value;
 }
 
 void Fields::add(std::string_view name, Json value) {
@@ -104,17 +111,20 @@ std::size_t Fields::rough_hash(std::string_view key) {
   return key.size() * 157 + byte(0) * 37U + byte(key.size() / 2) * 11U + byte(key.size() - 1);
 }
 
-void Fields::add_nested(std::string_view key, Json value, std::size_t depth) {
-  const std::optional<Value> scalar = value.scalar();
-  if (scalar || value.is_null()) {
-    set(full_name(key), scalar);
-  } else {
-    add_container(key, value, depth);
+// Runs for every field. A value is built in place, as copying one just written stalls the
+// processor.
+[[gnu::flatten]] void Fields::add_nested(std::string_view key, Json value, std::size_t depth) {
+  const bool is_scalar =
+      value.visit_scalar([&](auto scalar) { add_change(full_name(key)).value.emplace(scalar); });
+  if (!is_scalar) {
+    add_other(key, value, depth);
   }
 }
 
-void Fields::add_container(std::string_view key, Json value, std::size_t depth) {
-  if (value.is_array()) {
+[[gnu::noinline]] void Fields::add_other(std::string_view key, Json value, std::size_t depth) {
+  if (value.is_null()) {
+    add_change(full_name(key));
+  } else if (value.is_array()) {
     array_text_.clear();
     if (append_compact(array_text_, value, depth)) {
       set(full_name(key), JsonArray{keep(array_text_)});
@@ -132,9 +142,10 @@ void Fields::add_container(std::string_view key, Json value, std::size_t depth) 
 }
 
 std::string_view Fields::full_name(std::string_view key) {
-  if (prefix_.empty()) {
-    return key;
-  }
+  return prefix_.empty() ? key : with_prefix(key);
+}
+
+[[gnu::noinline]] std::string_view Fields::with_prefix(std::string_view key) {
   // Checked before copying: a long prefix would be copied once for each member under it.
   if (prefix_.size() + key.size() > limits::name_bytes) {
     throw Rejection(Outcome::name_too_long);

@@ -83,7 +83,10 @@ class Fields {
       seen[hash] = true;
       const std::size_t first = changes_.size();
       add_nested(key, value, depth);
-      members_.push_back({key, first, changes_.size()});
+      Member& member = members_.emplace_back();
+      member.key = key;
+      member.first = first;
+      member.end = changes_.size();
     });
     if (may_repeat) {
       drop_repeated(first_member);
@@ -93,8 +96,10 @@ class Fields {
 
   /// `depth` counts the containers around the value.
   void add_nested(std::string_view key, Json value, std::size_t depth);
-  void add_container(std::string_view key, Json value, std::size_t depth);
+  void add_other(std::string_view key, Json value, std::size_t depth);
+  FieldChange& add_change(std::string_view name);
   std::string_view full_name(std::string_view key);
+  std::string_view with_prefix(std::string_view key);
   /// Of the members with one key, takes out the changes of all but the last.
   void drop_repeated(std::size_t first_member);
 

@@ -76,21 +76,9 @@ std::optional<double> Json::number() const {
 }
 
 std::optional<Value> Json::scalar() const {
-  using Type = simdjson::dom::element_type;
-  switch (present_ ? element_.type() : Type::NULL_VALUE) {
-    case Type::BOOL:
-      return element_.get_bool().value_unsafe();
-    case Type::INT64:
-      return element_.get_int64().value_unsafe();
-    case Type::UINT64:
-      return element_.get_uint64().value_unsafe();
-    case Type::DOUBLE:
-      return element_.get_double().value_unsafe();
-    case Type::STRING:
-      return text();
-    default:
-      return std::nullopt;
-  }
+  std::optional<Value> value;
+  visit_scalar([&value](auto scalar) { value.emplace(scalar); });
+  return value;
 }
 
 std::optional<std::string_view> Json::as_name(std::string& buffer) const {

@@ -44,6 +44,34 @@ class Json {
   /// The member that would flatten to this name.
   Json at_flattened(std::string_view name) const;
 
+  /// Returns whether it is a bool, number or string, and if so calls `visit` with it.
+  template <typename Visit>
+  bool visit_scalar(Visit visit) const {
+    using Type = simdjson::dom::element_type;
+    switch (present_ ? element_.type() : Type::NULL_VALUE) {
+      case Type::BOOL:
+        visit(element_.get_bool().value_unsafe());
+        return true;
+      case Type::INT64:
+        visit(element_.get_int64().value_unsafe());
+        return true;
+      case Type::UINT64:
+        visit(element_.get_uint64().value_unsafe());
+        return true;
+      case Type::DOUBLE:
+        visit(element_.get_double().value_unsafe());
+        return true;
+      case Type::STRING:
+        if (const std::optional<std::string_view> string = text()) {
+          visit(*string);
+          return true;
+        }
+        return false;
+      default:
+        return false;
+    }
+  }
+
   template <typename Visit>
   void for_each_member(Visit visit) const {
     if (is_object()) {

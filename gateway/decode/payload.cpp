@@ -44,7 +44,9 @@ std::string_view Payload::text() const {
 }
 
 Json Payload::json() {
+  store_.prefetch_index(id_);
   const Json json = parser_.parse(without_framing(bytes()));
+  store_.prefetch_device(id_);
   if (!json) {
     // Parsing checks the encoding too, so only a failure leaves it in doubt.
     text();

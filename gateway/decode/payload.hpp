@@ -1,11 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "gateway/core/message.hpp"
 #include "gateway/decode/json.hpp"
-#include "storage/live/update.hpp"
+#include "storage/live/store.hpp"
 
 namespace edgestate::decode {
 
@@ -19,6 +20,9 @@ Availability availability_of(std::string_view word);
 /// oversized or damaged, so a decoder looks at the topic first.
 class Payload {
  public:
+  /// While it parses, the store looks up the device that `id` names by then.
+  Payload(const Store& store, const std::string& id) : store_(store), id_(id) {}
+
   void reset(const Message& message);
 
   bool empty() const { return bytes_.empty() && !oversized_; }
@@ -39,6 +43,8 @@ class Payload {
   void shrink() { parser_.shrink(); }
 
  private:
+  const Store& store_;
+  const std::string& id_;
   JsonParser parser_;
   std::string_view bytes_;
   bool oversized_ = false;

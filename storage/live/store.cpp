@@ -55,6 +55,14 @@ Outcome Store::apply(const Update& update, BootTime now) {
   return live::apply_update(*state_, update, now);
 }
 
+void Store::prefetch_index(std::string_view id) const {
+  state_->devices.prefetch_bucket(id);
+}
+
+void Store::prefetch_device(std::string_view id) const {
+  state_->devices.prefetch_record(id);
+}
+
 std::optional<DeviceView> Store::find(std::string_view id, BootTime now, Scope scope) const {
   const live::Ref ref = state_->devices.find(id);
   if (is_in_scope(*state_, ref, scope)) {

@@ -71,6 +71,11 @@ class Store {
 
   [[nodiscard]] Outcome apply(const Update& update, BootTime now);
 
+  /// Hints that an update of this id is coming. Finding a device waits twice for memory; call these
+  /// in this order, each with other work after it, and the waits overlap that work.
+  void prefetch_index(std::string_view id) const;
+  void prefetch_device(std::string_view id) const;
+
   /// Only looks: it does not count as use.
   std::optional<DeviceView> find(std::string_view id, BootTime now,
                                  Scope scope = Scope::listed) const;

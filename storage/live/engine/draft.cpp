@@ -3,16 +3,16 @@
 #include <utility>
 
 #include "storage/live/records/record.hpp"
+#include "storage/live/records/short_text.hpp"
 #include "storage/live/records/varint.hpp"
 
 namespace edgestate::live {
 
-void Draft::load(std::string_view body) {
+// Flattened, here and below: these loops run for every field of every update.
+[[gnu::flatten]] void Draft::load(std::string_view body) {
   slots_.clear();
   index_.clear();
   arena_.release();
-  readings_ = 0;
-  notes_ = 0;
   new_names_cost_ = 0;
   needs_settling_ = false;
   next_guess_ = 0;
@@ -21,13 +21,15 @@ void Draft::load(std::string_view body) {
   // A copy, as the record may move while room is made for it.
   char* copy = allocate(body.size());
   BodyReader reader({copy, body.copy(copy, body.size())});
+  std::size_t notes = 0;
   for (Entry entry; reader.read(entry);) {
-    Slot& slot = slots_.emplace_back();
-    slot.entry = entry;
-    slot.name = texts_.name(entry.name);
-    slot.old_blob = entry.value.is_blob() ? entry.value.blob() : no_text;
-    ++(entry.value.is_note() ? notes_ : readings_);
+    const TextId blob = entry.value.is_blob() ? entry.value.blob() : no_text;
+    slots_.emplace_back(entry, texts_.name(entry.name), blob);
+    notes += entry.value.is_note() ? 1 : 0;
   }
+  notes_ = notes;
+  readings_ = slots_.size() - notes;
+  value_bytes_ = body.size();
 }
 
 void Draft::index_if_worthwhile() {
@@ -49,7 +51,7 @@ Draft::Slot* Draft::find(std::string_view name) {
   for (std::size_t left = slots_.size(); left > 0; --left) {
     position = position == slots_.size() ? 0 : position;
     Slot& slot = slots_[position++];
-    if (slot.name == name) {
+    if (same_short(slot.name, name)) {
       next_guess_ = position;
       return &slot;
     }
@@ -62,8 +64,7 @@ Draft::Slot& Draft::add(std::string_view name) {
   if (!index_.empty()) {
     index_.emplace(name, slots_.size());
   }
-  Slot& slot = slots_.emplace_back();
-  slot.name = name;
+  Slot& slot = slots_.emplace_back(Entry{}, name, no_text);
   slot.erased = true;
   new_names_cost_ += texts_.cost_of(name.size());
   needs_settling_ = true;
@@ -135,6 +136,7 @@ void Draft::put(Slot& slot, PackedValue value) {
     ++(value.is_note() ? notes_ : readings_);
   }
   slot.entry.value = value;
+  value_bytes_ += value.bytes().size();
   slot.new_blob = {};
   needs_settling_ = needs_settling_ || slot.old_blob != no_text;
 }
@@ -156,27 +158,24 @@ bool Draft::holds(const Slot& slot, const Value& value) {
   return slot.new_blob.empty() && slot.entry.value.unpack(texts_, scratch) == value;
 }
 
-const BodyWriter& Draft::encode() {
+[[gnu::flatten]] Body Draft::encode() {
   TextId longest_id = 0;
   if (needs_settling_) {
     // Names are added before blobs, so only they count here.
     longest_id = texts_.id_bound(new_names_cost_);
   }
-  body_.clear();
+  BodyWriter writer(allocate(value_bytes_ + slots_.size() * BodyWriter::entry_overhead));
   for (const Slot& slot : slots_) {
-    if (slot.erased) {
-      continue;
-    }
-    if (slot.entry.name == no_text) {
-      body_.write({longest_id, slot.entry.stamp, slot.entry.value});
-    } else {
-      body_.write(slot.entry);
+    if (!slot.erased) {
+      const Entry& entry = slot.entry;
+      writer.write(entry.name == no_text ? longest_id : entry.name, entry.stamp, entry.value);
     }
   }
+  body_ = writer.body();
   return body_;
 }
 
-const BodyWriter& Draft::settle() {
+Body Draft::settle() {
   if (!needs_settling_) {
     return body_;
   }

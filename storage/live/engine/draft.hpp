@@ -16,6 +16,9 @@ namespace edgestate::live {
 class Draft {
  public:
   struct Slot {
+    Slot(const Entry& stored, std::string_view field, TextId blob)
+        : entry(stored), name(field), old_blob(blob) {}
+
     /// Its name has no id yet if the slot is new.
     Entry entry;
     /// Valid until the text table changes.
@@ -25,7 +28,7 @@ class Draft {
     const FieldChange* change = nullptr;
     /// Text that is still to be put in a blob, and the blob that the stored record has.
     std::string_view new_blob;
-    TextId old_blob = no_text;
+    TextId old_blob;
 
     bool is_reading() const { return !erased && !entry.value.is_note(); }
   };
@@ -53,12 +56,12 @@ class Draft {
   bool holds(const Slot& slot, const Value& value);
 
   /// The body, at least as long as it will be once settled.
-  const BodyWriter& encode();
+  Body encode();
   /// The most that its new names can cost.
   std::uint64_t cost_of_new_names() const { return new_names_cost_; }
   /// Gives back the names and blobs that it no longer needs, takes its new ones, and returns the
   /// body to store. Call `encode` first.
-  const BodyWriter& settle();
+  Body settle();
 
  private:
   char* allocate(std::size_t bytes) { return static_cast<char*>(arena_.allocate(bytes, 1)); }
@@ -70,6 +73,8 @@ class Draft {
   std::vector<Slot> slots_;
   std::size_t readings_ = 0;
   std::size_t notes_ = 0;
+  /// At least the size of all its values.
+  std::size_t value_bytes_ = 0;
   std::uint64_t new_names_cost_ = 0;
   bool needs_settling_ = false;
 
@@ -79,8 +84,8 @@ class Draft {
   std::size_t probes_ = 0;
   std::map<std::string_view, std::size_t> index_;
 
-  BodyWriter body_;
-  std::array<char, 4096> first_arena_block_{};
+  Body body_;
+  std::array<char, 16384> first_arena_block_{};
   std::pmr::monotonic_buffer_resource arena_{first_arena_block_.data(), first_arena_block_.size()};
 };
 

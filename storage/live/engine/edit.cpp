@@ -63,7 +63,7 @@ Outcome Edit::commit(Room room) {
     return outcome;
   }
 
-  const BodyWriter& body = draft().settle();
+  Body body = draft().settle();
   if (new_bridge_) {
     if (life_.bridge != no_text) {
       state_.texts.release_name(life_.bridge);

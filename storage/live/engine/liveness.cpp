@@ -117,7 +117,8 @@ BootTime Liveness::excused_until() const {
   return back_at + std::min(policy_.ttl.length(), longest_grace);
 }
 
-ReadingsDue readings_due(const State& state, const Draft& draft, const Policy& policy) {
+[[gnu::flatten]] ReadingsDue readings_due(const State& state, const Draft& draft,
+                                          const Policy& policy) {
   ReadingsDue due;
   for (const Draft::Slot& slot : draft.slots()) {
     if (!slot.is_reading()) {

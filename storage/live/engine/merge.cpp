@@ -123,7 +123,8 @@ bool is_earlier(const Conditions& conditions, Moment moment, Moment other) {
   return other.is_known() || moment.kind() == Moment::Kind::unknown;
 }
 
-Merged merge_fields(const State& state, Edit& edit, const Update& update, BootTime arrived) {
+[[gnu::flatten]] Merged merge_fields(const State& state, Edit& edit, const Update& update,
+                                     BootTime arrived) {
   Merged merged;
   if (update.replayed && !update.restamp && edit.policy().retained == RetainedPolicy::ignore) {
     return merged;

@@ -40,6 +40,13 @@ class BlockPool {
   char* address(Ref ref) const {
     return bases_[ref / refs_per_chunk] + ref % refs_per_chunk * ref_bytes;
   }
+  /// Starts loading as much as a typical record takes.
+  void prefetch(Ref ref) const {
+    constexpr std::size_t cache_line = 64;
+    for (std::size_t line = 0; line < 4; ++line) {
+      __builtin_prefetch(address(ref) + line * cache_line);
+    }
+  }
   template <typename T>
   T* block_as(BlockId block) const {
     return reinterpret_cast<T*>(address(ref_of(block, 0)));

@@ -29,10 +29,13 @@ class HashIndex {
   std::size_t size() const { return size_; }
   std::size_t blocks() const { return buckets_.blocks(); }
 
+  /// The first node that `find` would look at, or `no_ref`.
+  const Node& head_of(std::uint32_t hash) const { return buckets_[bucket_of(hash)]; }
+
   /// The node that `matches`, or `no_ref`.
   template <typename Matches>
   Node find(std::uint32_t hash, Matches matches) const {
-    Node node = buckets_[bucket_of(hash)];
+    Node node = head_of(hash);
     while (node != no_ref && !matches(node)) {
       node = nodes_.next_in_bucket(node);
     }

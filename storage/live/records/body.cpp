@@ -1,7 +1,6 @@
 #include "storage/live/records/body.hpp"
 
-#include <algorithm>
-
+#include "storage/live/records/short_text.hpp"
 #include "storage/live/records/varint.hpp"
 
 namespace edgestate::live {
@@ -23,30 +22,18 @@ bool BodyReader::read(Entry& entry) {
   return true;
 }
 
-void BodyWriter::clear() {
-  size_ = 0;
-  stamp_ = {};
-  has_blobs_ = false;
-}
-
-void BodyWriter::write(const Entry& entry) {
-  constexpr std::size_t longest_entry = 2 * longest_varint + 1 + PackedValue::most_bytes;
-  if (buffer_.size() < size_ + longest_entry) {
-    buffer_.resize(size_ + longest_entry);
-  }
-  const bool new_stamp = entry.stamp != stamp_ && !entry.value.is_note();
-  char* out = write_varint(&buffer_[size_], std::uint64_t{entry.name} * 2 + (new_stamp ? 1 : 0));
+void BodyWriter::write(TextId name, Stamp stamp, PackedValue value) {
+  const bool new_stamp = stamp != stamp_ && !value.is_note();
+  out_ = write_varint(out_, std::uint64_t{name} * 2 + (new_stamp ? 1 : 0));
   if (new_stamp) {
-    const Moment measured = entry.stamp.measured;
-    *out++ = static_cast<char>(static_cast<unsigned>(measured.kind()) |
-                               static_cast<unsigned>(entry.stamp.origin) << 4);
-    const Duration step = measured.since_epoch() - stamp_.measured.since_epoch();
-    out = write_varint(out, zigzag(step.count()));
-    stamp_ = entry.stamp;
+    *out_++ = static_cast<char>(static_cast<unsigned>(stamp.measured.kind()) |
+                                static_cast<unsigned>(stamp.origin) << 4);
+    const Duration step = stamp.measured.since_epoch() - stamp_.measured.since_epoch();
+    out_ = write_varint(out_, zigzag(step.count()));
+    stamp_ = stamp;
   }
-  out = std::ranges::copy(entry.value.bytes(), out).out;
-  size_ = static_cast<std::size_t>(out - buffer_.data());
-  has_blobs_ = has_blobs_ || entry.value.is_blob();
+  out_ = copy_short(out_, value.bytes());
+  has_blobs_ = has_blobs_ || value.is_blob();
 }
 
 }  // namespace edgestate::live

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "storage/live/records/packed_value.hpp"
+#include "storage/live/records/varint.hpp"
 #include "storage/live/update.hpp"
 
 namespace edgestate::live {
@@ -34,17 +34,25 @@ class BodyReader {
   Stamp stamp_;
 };
 
+struct Body {
+  std::string_view bytes;
+  bool has_blobs = false;
+};
+
 class BodyWriter {
  public:
-  void clear();
-  void write(const Entry& entry);
+  /// The most that an entry takes beyond its value.
+  static constexpr std::size_t entry_overhead = 2 * longest_varint + 1;
 
-  std::string_view body() const { return {buffer_.data(), size_}; }
-  bool has_blobs() const { return has_blobs_; }
+  /// `out` has room for all that is to be written.
+  explicit BodyWriter(char* out) : begin_(out), out_(out) {}
+
+  void write(TextId name, Stamp stamp, PackedValue value);
+  Body body() const { return {{begin_, out_}, has_blobs_}; }
 
  private:
-  std::vector<char> buffer_;
-  std::size_t size_ = 0;
+  char* begin_;
+  char* out_;
   Stamp stamp_;
   bool has_blobs_ = false;
 };

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <new>
 
+#include "storage/live/records/short_text.hpp"
+
 namespace edgestate::live {
 
 static_assert(sizeof(Record) <= 44, "every byte here is a byte for each device");
@@ -17,7 +19,18 @@ DeviceTable::DeviceTable(BlockPool& pool, TextTable& texts, GroupTable& groups, 
       order_(pool) {}
 
 Ref DeviceTable::find(std::string_view id) const {
-  return by_id_.find(hash_text(id, seed_), [&](Ref ref) { return (*this)[ref].id() == id; });
+  return by_id_.find(hash_text(id, seed_),
+                     [&](Ref ref) { return same_short((*this)[ref].id(), id); });
+}
+
+void DeviceTable::prefetch_bucket(std::string_view id) const {
+  __builtin_prefetch(&by_id_.head_of(hash_text(id, seed_)));
+}
+
+void DeviceTable::prefetch_record(std::string_view id) const {
+  if (const Ref ref = by_id_.head_of(hash_text(id, seed_)); ref != no_ref) {
+    pool_.prefetch(ref);
+  }
 }
 
 std::string_view DeviceTable::body(Ref ref, std::string& scratch) const {
@@ -28,9 +41,8 @@ std::string_view DeviceTable::body(Ref ref, std::string& scratch) const {
   return record.inline_body();
 }
 
-Ref DeviceTable::insert(std::string_view id, const BodyWriter& body, const Placement& placement,
-                        bool pinned) {
-  const Layout layout = layout_for(no_ref, id.size(), body.body().size());
+Ref DeviceTable::insert(std::string_view id, Body body, const Placement& placement, bool pinned) {
+  const Layout layout = layout_for(no_ref, id.size(), body.bytes.size());
   const Ref ref = heap_.allocate(layout.size_class);
   Record& record = *new (pool_.address(ref)) Record;
   record.id_size = static_cast<std::uint8_t>(id.copy(record.id_bytes(), id.size()));
@@ -41,10 +53,10 @@ Ref DeviceTable::insert(std::string_view id, const BodyWriter& body, const Place
   return ref;
 }
 
-Ref DeviceTable::rewrite(Ref ref, const BodyWriter& body) {
+Ref DeviceTable::rewrite(Ref ref, Body body) {
   const Record& old = (*this)[ref];
-  const Layout layout = layout_for(ref, old.id_size, body.body().size());
-  const std::uint64_t cost = cost_of(layout, body.body(), body.has_blobs());
+  const Layout layout = layout_for(ref, old.id_size, body.bytes.size());
+  const std::uint64_t cost = cost_of(layout, body);
   count_bytes(old, static_cast<std::int64_t>(cost - cost_of(ref)));
   release_body(old);
   if (layout.size_class != old.size_class) {
@@ -95,22 +107,27 @@ void DeviceTable::reschedule(Ref ref, BootTime deadline) {
 std::uint64_t DeviceTable::cost_of(Ref ref) const {
   const Record& record = (*this)[ref];
   std::string scratch;
-  return cost_of({record.size_class, record.body_in_blob}, body(ref, scratch), record.has_blobs);
+  return cost_of({record.size_class, record.body_in_blob}, {body(ref, scratch), record.has_blobs});
 }
 
-std::uint64_t DeviceTable::cost_with(Ref ref, std::size_t id_size, const BodyWriter& body) const {
-  return cost_of(layout_for(ref, id_size, body.body().size()), body.body(), body.has_blobs());
+std::uint64_t DeviceTable::cost_with(Ref ref, std::size_t id_size, Body body) const {
+  return cost_of(layout_for(ref, id_size, body.bytes.size()), body);
 }
 
-std::uint64_t DeviceTable::cost_of(Layout layout, std::string_view body, bool has_blobs) const {
+std::uint64_t DeviceTable::cost_of(Layout layout, Body body) const {
   // A queue entry, two hash buckets, and a place in a page of the id order that is half full.
   constexpr std::size_t index_share = 28;
   std::uint64_t cost = heap_.cost_of(layout.size_class) + index_share;
   if (layout.body_in_blob) {
-    cost += texts_.cost_of(body.size());
+    cost += texts_.cost_of(body.bytes.size());
   }
+  return body.has_blobs ? cost + cost_of_blobs(body.bytes) : cost;
+}
+
+std::uint64_t DeviceTable::cost_of_blobs(std::string_view body) const {
+  std::uint64_t cost = 0;
   BodyReader reader(body);
-  for (Entry entry; has_blobs && reader.read(entry);) {
+  for (Entry entry; reader.read(entry);) {
     if (entry.value.is_blob()) {
       cost += texts_.cost_of(entry.value.blob_length());
     }
@@ -135,8 +152,8 @@ DeviceTable::Layout DeviceTable::layout_for(Ref ref, std::size_t id_size,
   return {heap_.class_for(needed), in_blob};
 }
 
-void DeviceTable::put_body(Record& record, const BodyWriter& body, Layout layout) {
-  const std::string_view bytes = body.body();
+void DeviceTable::put_body(Record& record, Body body, Layout layout) {
+  const std::string_view bytes = body.bytes;
   char* place = record.id_bytes() + record.id_size;
   if (layout.body_in_blob) {
     PackedValue::pack_blob(place, TextKind::note, texts_.add_blob(bytes), bytes.size());
@@ -146,7 +163,7 @@ void DeviceTable::put_body(Record& record, const BodyWriter& body, Layout layout
   }
   record.size_class = layout.size_class;
   record.body_in_blob = layout.body_in_blob;
-  record.has_blobs = body.has_blobs();
+  record.has_blobs = body.has_blobs;
 }
 
 void DeviceTable::release_body(const Record& record) {
@@ -162,7 +179,7 @@ void DeviceTable::release_cell(Ref ref, SizeClass size_class) {
 void DeviceTable::moved(Ref from, Ref to) {
   Group& group = group_of(to);
   by_id_.moved(from, to);
-  order_.moved(to);
+  order_.moved(from, to);
   group.queue_of((*this)[to]).moved(to);
   group.candidates.forget(from);
   candidates_.forget(from);

@@ -34,6 +34,8 @@ class DeviceTable {
   DeviceTable(BlockPool& pool, TextTable& texts, GroupTable& groups, std::uint64_t seed);
 
   Ref find(std::string_view id) const;
+  void prefetch_bucket(std::string_view id) const;
+  void prefetch_record(std::string_view id) const;
   Record& operator[](Ref ref) const { return record_at(pool_, ref); }
   /// A view of the cell, or of `scratch`.
   std::string_view body(Ref ref, std::string& scratch) const;
@@ -41,9 +43,9 @@ class DeviceTable {
   const Policy& policy_of(Ref ref) const { return group_of(ref).policies[(*this)[ref].source]; }
 
   /// The new record is a placeholder, and never due.
-  Ref insert(std::string_view id, const BodyWriter& body, const Placement& placement, bool pinned);
+  Ref insert(std::string_view id, Body body, const Placement& placement, bool pinned);
   /// Returns where the record is now.
-  [[nodiscard]] Ref rewrite(Ref ref, const BodyWriter& body);
+  [[nodiscard]] Ref rewrite(Ref ref, Body body);
   /// The caller releases the names and blobs that the record refers to.
   void erase(Ref ref);
 
@@ -56,7 +58,7 @@ class DeviceTable {
   /// What a record costs its group: its cell, its blobs, and its share of the indexes.
   std::uint64_t cost_of(Ref ref) const;
   /// What it would cost with this body. `ref` is `no_ref` for a new one.
-  std::uint64_t cost_with(Ref ref, std::size_t id_size, const BodyWriter& body) const;
+  std::uint64_t cost_with(Ref ref, std::size_t id_size, Body body) const;
 
   /// Keeps track of one record while others are evicted.
   void follow(Ref ref) { followed_ = ref; }
@@ -79,8 +81,9 @@ class DeviceTable {
   };
 
   Layout layout_for(Ref ref, std::size_t id_size, std::size_t body_size) const;
-  std::uint64_t cost_of(Layout layout, std::string_view body, bool has_blobs) const;
-  void put_body(Record& record, const BodyWriter& body, Layout layout);
+  std::uint64_t cost_of(Layout layout, Body body) const;
+  std::uint64_t cost_of_blobs(std::string_view body) const;
+  void put_body(Record& record, Body body, Layout layout);
   void release_body(const Record& record);
   void release_cell(Ref ref, SizeClass size_class);
   void moved(Ref from, Ref to);

@@ -1,18 +1,23 @@
 #include "storage/live/records/order_index.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace edgestate::live {
 
-OrderIndex::Position OrderIndex::first_after(std::string_view id) const {
+std::size_t OrderIndex::page_of(std::string_view id) const {
   const auto first_id = [this](const Page& page) {
     return id_of(*pool_.block_as<Ref>(page.block));
   };
-  const auto later_page = std::ranges::upper_bound(pages_, id, {}, first_id);
-  if (later_page == pages_.begin()) {
+  const auto later_page = std::ranges::upper_bound(pages_ | std::views::drop(1), id, {}, first_id);
+  return static_cast<std::size_t>(later_page - pages_.begin() - 1);
+}
+
+OrderIndex::Position OrderIndex::first_after(std::string_view id) const {
+  if (pages_.empty()) {
     return {};
   }
-  const auto page = static_cast<std::size_t>(later_page - pages_.begin() - 1);
+  const std::size_t page = page_of(id);
   const std::span<Ref> row = refs(page);
   const auto later = std::ranges::upper_bound(row, id, {}, [this](Ref ref) { return id_of(ref); });
   return {page, static_cast<std::size_t>(later - row.begin())};
@@ -29,15 +34,16 @@ Ref OrderIndex::next(Position& position) const {
   // Neighbours in id order lie anywhere in memory.
   constexpr std::size_t ahead = 8;
   if (position.slot + ahead < row.size()) {
-    __builtin_prefetch(pool_.address(row[position.slot + ahead]));
+    pool_.prefetch(row[position.slot + ahead]);
   }
   return row[position.slot++];
 }
 
 OrderIndex::Position OrderIndex::position_of(Ref record) const {
-  Position position = first_after(id_of(record));
-  --position.slot;
-  return position;
+  // Reading through the page is quicker than a binary search, whose every step visits a record.
+  const std::size_t page = page_of(id_of(record));
+  const std::span<Ref> row = refs(page);
+  return {page, static_cast<std::size_t>(std::find(row.begin(), row.end(), record) - row.begin())};
 }
 
 void OrderIndex::insert(Ref record) {
@@ -80,8 +86,8 @@ void OrderIndex::erase(Ref record) {
   }
 }
 
-void OrderIndex::moved(Ref to) {
-  const auto [page, slot] = position_of(to);
+void OrderIndex::moved(Ref from, Ref to) {
+  const auto [page, slot] = position_of(from);
   refs(page)[slot] = to;
 }
 

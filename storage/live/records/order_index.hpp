@@ -21,8 +21,8 @@ class OrderIndex {
 
   void insert(Ref record);
   void erase(Ref record);
-  /// `to` is a copy of a record that is in the index.
-  void moved(Ref to);
+  /// `to` is a copy of `from`.
+  void moved(Ref from, Ref to);
 
   Position first_after(std::string_view id) const;
   /// The record there, or `no_ref` at the end. Moves the position on.
@@ -42,6 +42,8 @@ class OrderIndex {
     return {pool_.block_as<Ref>(pages_[page].block), pages_[page].size};
   }
   std::string_view id_of(Ref record) const { return record_at(pool_, record).id(); }
+  /// The page where the id is, or would go. There must be a page.
+  std::size_t page_of(std::string_view id) const;
   Position position_of(Ref record) const;
   void add_page(std::size_t page);
   void split(std::size_t page);

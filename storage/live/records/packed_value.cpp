@@ -2,9 +2,9 @@
 
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <limits>
 
+#include "storage/live/records/short_text.hpp"
 #include "storage/live/records/varint.hpp"
 
 namespace edgestate::live {
@@ -16,19 +16,6 @@ struct BlobRef {
   TextId id;
   std::uint32_t length;
 };
-
-template <typename T>
-T read_unaligned(const char* in) {
-  T item;
-  std::memcpy(&item, in, sizeof item);
-  return item;
-}
-
-template <typename T>
-char* write_unaligned(char* out, const T& item) {
-  std::memcpy(out, &item, sizeof item);
-  return out + sizeof item;
-}
 
 double decimal_to_float(std::int64_t digits, unsigned decimals) {
   return static_cast<double>(digits) / powers_of_ten[decimals];
