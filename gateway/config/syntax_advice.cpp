@@ -28,6 +28,9 @@ std::string_view likely_fix(std::string_view line) {
   if (has_any(line, {"\u00a0"})) {
     return "replace the no-break space with a plain one";
   }
+  if (line.starts_with("```")) {
+    return "remove the lines that start with ```, which are Markdown";
+  }
   const std::size_t equals = line.find('=');
   if (equals == std::string_view::npos) {
     return has_any(line, {"[", "]", "\""}) ? "" : "write key = value, or # before a comment";
@@ -47,6 +50,9 @@ std::optional<TextFault> find_text_fault(std::string_view text) {
     // The parser would name the line where its block of input began.
     if (!is_valid_utf8(line) || line.find('\0') != std::string_view::npos) {
       return TextFault{number, "this is not UTF-8 text; save the file as UTF-8"};
+    }
+    if (const std::size_t cr = line.find('\r'); cr != line.npos && cr + 1 != line.size()) {
+      return TextFault{number, "a line ends in CR alone; save the file with LF or CRLF line ends"};
     }
   }
   return std::nullopt;

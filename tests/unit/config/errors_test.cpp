@@ -60,6 +60,8 @@ TEST_CASE("a slip in the syntax gets its likely fix") {
   check_error("[[group]]\nttl = 5m", 2, "double quotes");
   check_error("[clock]\ntrusted = True", 2, "lower case");
   check_error("[mqtt]\nurl = “mqtt://pi”", 2, "straight quotes");
+  check_error("[mqtt]\rqos = 1\r", 1, "LF or CRLF");
+  check_error("```toml\n[mqtt]\n```\n", 1, "Markdown");
   check_error("[mqtt]\nqos: 1", 2, "key = value");
   check_error("[mqtt]\n\n# K\xFChlraum\n", 3, "save the file as UTF-8");
   check_error(std::string("\xFF\xFE[\0m\0", 6), 1, "save the file as UTF-8");
