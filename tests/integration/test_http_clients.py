@@ -116,8 +116,8 @@ def test_a_header_is_limited_in_bytes_fields_and_parameters(dial):
 
 def test_a_header_that_comes_line_by_line_is_limited_too(gateway, dial):
     client = dial(HEALTH + b"X")
-    for _ in range(17):
-        client.sendall(b": " + b"x" * 1000 + b"\r\nX")
+    for _ in range(90):
+        client.sendall(b": " + b"x" * 200 + b"\r\nX")
         # A round trip, so that the gateway reads each line by itself.
         gateway.stats()
     assert answer(client)[0] == 431

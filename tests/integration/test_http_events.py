@@ -127,7 +127,11 @@ def test_the_manuals_cache_stays_true(start_gateway, broker):
     broker.restart()
     wait_for(lambda: gateway.stats()["mqtt"]["reconnects"] == 1, "the reconnect")
     gateway.wait_healthy()
+    # Two rounds, so that the listing that the outage set off is over.
+    gateway.feed("devices/timed/marker/state", {"n": 1})
     wait_for(is_true, "the cache to agree after an outage")
+    gateway.feed("devices/timed/marker/state", {"n": 2})
+    wait_for(is_true, "the cache to follow events again")
     gateway.feed("devices/switch/lamp/availability", "online")
     assert gateway.device("switch/lamp")["fields"] == {"on": True}
     wait_for(is_true, "the cache to see a reading revive")
