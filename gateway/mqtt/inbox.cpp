@@ -69,24 +69,28 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
   const auto settled = [&] {
     return closed_ || filling_.empty() || filling_.size() + bytes <= limits_.bytes;
   };
-  if (!settled() && !dropping_) {
+  if (settled()) {
+    return !closed_;
+  }
+  if (!dropping_) {
     const BootTime began = boot_now();
-    dropping_ = !room_.wait_for(lock, limits_.patience, settled);
+    const unsigned slices_before = slices_;
+    const bool in_time = room_.wait_for(lock, limits_.patience, settled);
     pressure_.blocked += boot_now() - began;
-    if (dropping_) {
-      // From the loop, and so at most once for each time that it was stuck.
-      loop_.post([] {
-        spdlog::warn(
-            "dropped incoming messages while the store was held up; "
-            "mqtt.dropped_incoming in /api/v1/stats counts them");
-      });
+    // A slow machine can need longer than that for a batch, and should lose nothing by it.
+    const bool only_slow = slices_ != slices_before && filling_.size() + bytes <= 2 * limits_.bytes;
+    if (in_time || only_slow) {
+      return !closed_;
     }
+    dropping_ = true;
+    loop_.post([] {
+      spdlog::warn(
+          "dropped incoming messages while the store was held up; "
+          "mqtt.dropped_incoming in /api/v1/stats counts them");
+    });
   }
-  if (!settled()) {
-    ++pressure_.dropped;
-    return false;
-  }
-  return !closed_;
+  ++pressure_.dropped;
+  return false;
 }
 
 void Inbox::append(const Header& header, std::string_view topic, std::string_view payload) {
@@ -102,6 +106,7 @@ void Inbox::drain() {
   if (delivered_ == batch_.size() && !take_batch()) {
     return;
   }
+  ++slices_;
   // Finer than the boot clock's milliseconds.
   const auto deadline = std::chrono::steady_clock::now() + slice_length;
   while (delivered_ < batch_.size()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -24,7 +25,7 @@ class Inbox {
     /// Of each of the two buffers. A single larger message still passes, alone.
     std::size_t bytes = std::size_t{1} << 20;
     /// How long `push` waits for room. No pings go out meanwhile, so it is well below keep-alive.
-    Duration patience = std::chrono::seconds{2};
+    Duration patience = std::chrono::milliseconds{1500};
   };
 
   struct Pressure {
@@ -34,8 +35,9 @@ class Inbox {
 
   Inbox(Loop& loop, std::function<void(const Message&)> deliver, Limits limits);
 
-  /// Waits while the inbox is full. Once its patience has run out it drops messages, without
-  /// waiting again, until the loop makes room.
+  /// Waits while the inbox is full. When its patience runs out it adds the message all the same, up
+  /// to twice the limit, if the loop is at work. If not it drops messages, without waiting again,
+  /// until the loop makes room.
   void push(std::string_view topic, std::string_view payload, bool replayed, BootTime arrived);
   /// Runs the task on the loop, after the messages pushed so far. It never waits.
   void push_task(Loop::Task task);
@@ -78,6 +80,9 @@ class Inbox {
   bool drain_scheduled_ = false;
   bool dropping_ = false;
   bool closed_ = false;
+
+  /// Shows a waiting `push` that the loop is at work.
+  std::atomic<unsigned> slices_ = 0;
 
   // The loop's own.
   std::string batch_;

@@ -80,4 +80,4 @@ def test_a_stuck_store_costs_messages_but_no_memory_or_connection(
     gateway.feed("devices/barn/a/state", {"text": "after"})
     link = gateway.stats()["mqtt"]
     assert (link["applied"], link["reconnects"]) == (kept + 1, 0)
-    assert link["blocked_s"] >= 1.9
+    assert link["blocked_s"] >= 1.4

@@ -1,5 +1,6 @@
 #include "gateway/mqtt/inbox.hpp"
 
+#include <atomic>
 #include <string>
 #include <thread>
 #include <vector>
@@ -103,6 +104,33 @@ TEST_CASE("when the loop is stuck, messages are dropped and counted, but tasks a
   receiver.inbox.push_task([&] { receiver.push("after"); });
   receiver.loop.run();
   CHECK(receiver.seen == Texts{"kept", "after"});
+}
+
+TEST_CASE("a loop that is slow but not stuck lets the sender go on, and loses nothing") {
+  Loop loop;
+  std::atomic<int> delivered = 0;
+  std::atomic<bool> sent = false;
+  Inbox inbox(loop,
+              [&](const Message& /*message*/) {
+                ++delivered;
+                std::this_thread::sleep_for(sent ? 0ms : 5ms);
+              },
+              {.bytes = 100'000, .patience = 1s});
+  for (int number = 0; number < 2000; ++number) {
+    inbox.push("t", "", false, BootTime{});
+  }
+  std::thread sender([&] {
+    while (delivered == 0) {
+      std::this_thread::yield();
+    }
+    inbox.push("t", std::string(60'000, 'x'), false, BootTime{});
+    inbox.push("t", std::string(60'000, 'x'), false, BootTime{});
+    CHECK(delivered < 2000);
+    sent = true;
+  });
+  loop.run();
+  sender.join();
+  CHECK(delivered == 2002);
 }
 
 TEST_CASE("closing delivers what waits, releases the sender, and takes no more") {
