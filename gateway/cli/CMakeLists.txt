@@ -8,6 +8,7 @@ target_link_libraries(edgestate_cli PRIVATE
   edgestate_client
   edgestate_config
   edgestate_core
+  edgestate_ingest
   edgestate_mqtt
   edgestate_units
   CLI11::CLI11

@@ -16,6 +16,7 @@ namespace {
 void add_commands(Command& program) {
   add_serve(program);
   add_check(program);
+  add_explain(program);
   add_clients(program);
   add_simulate(program);
 }

@@ -10,6 +10,7 @@ int run_command_line(int argc, const char* const* argv);
 // Each is in a file of its own, and is listed in commands.cpp.
 void add_serve(Command& program);
 void add_check(Command& program);
+void add_explain(Command& program);
 void add_simulate(Command& program);
 
 }  // namespace edgestate

@@ -51,7 +51,7 @@ class CustomDecoder : public Decoder {
   Verdict decode(Decoding& message) override {
     const std::size_t filter = message.routing().filter;
     if (filter == command_filter) {
-      return ignored("the topic carries commands to the device");
+      return command_to_device();
     }
     const auto& positions = filter == state_filter ? device_levels_ : availability_levels_;
     if (any_empty(message.levels(), positions)) {
@@ -65,6 +65,28 @@ class CustomDecoder : public Decoder {
                                          {.creates = true});
     }
     return any_empty(message.levels(), field_levels_) ? empty_level() : decode_state(message);
+  }
+
+  std::optional<CommandTopic> command_topic(Levels name) const override {
+    const std::vector<std::string_view> levels = split_levels(config_.command_topic);
+    auto parts = static_cast<std::size_t>(std::ranges::count(levels, device_placeholder));
+    // Only a name from the payload can hold slashes of its own, and it is the last part.
+    if (parts == 0 || name.size() < parts || (name.size() > parts && config_.device_key.empty())) {
+      return std::nullopt;
+    }
+    std::string topic;
+    for (const std::string_view level : levels) {
+      if (level == device_placeholder) {
+        const std::size_t taken = --parts == 0 ? name.size() : 1;
+        topic += text_of(name.first(taken));
+        name = name.subspan(taken);
+      } else {
+        topic += level;
+      }
+      topic += '/';
+    }
+    topic.pop_back();
+    return CommandTopic{.topic = std::move(topic)};
   }
 
  private:

@@ -109,6 +109,11 @@ std::optional<Moment> Decoding::trust(Json time) {
   return count ? trust(from_unix_either(*count)) : distrust();
 }
 
+std::optional<Moment> Decoding::trust_date_time(Json time) {
+  const std::optional<WallTime> at = parse_date_time(time.text().value_or(""));
+  return at ? trust(*at) : std::nullopt;
+}
+
 Verdict Decoding::submit(Update update) {
   if (!takes_device()) {
     return ignored("include_devices or exclude_devices leaves this device out");
@@ -125,6 +130,18 @@ Verdict Decoding::submit_availability(Availability availability, Update update) 
   }
   update.availability = availability;
   return submit(update);
+}
+
+Verdict Decoding::submit_hub_availability(Availability availability, Update update) {
+  if (!takes_device() && availability != Availability::unchanged) {
+    apply({.device = id_, .availability = availability, .hearing = Hearing::none});
+  }
+  return submit_availability(availability, update);
+}
+
+Verdict Decoding::submit_value(std::string_view field) {
+  add_payload(field);
+  return submit({.hearing = payload_.empty() ? Hearing::none : Hearing::direct});
 }
 
 Verdict Decoding::submit_bridge_availability(std::string_view bridge, Availability availability) {

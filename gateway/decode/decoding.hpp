@@ -18,9 +18,10 @@ struct Routing {
   /// The first segment of the source's ids; empty if the topic gives it.
   std::string_view source;
   const Selection* selection = nullptr;
-  /// The levels after the source's base topic, or all of them if it is not under that.
+  /// The source's base topic with its last slash; empty if the topic is not under one.
+  std::string_view base;
+  /// The levels after that.
   Levels levels;
-  bool under_base = false;
   /// Which of the source's filters matched.
   std::size_t filter = 0;
 };
@@ -64,11 +65,18 @@ class Decoding {
   std::optional<Moment> trust_offset(Duration offset);
   /// The same, for RFC 3339 text or Unix seconds or milliseconds. Absence and null give none.
   std::optional<Moment> trust(Json time);
+  /// The same, only for a date and time with a zone. Anything else is no time, and is not counted.
+  std::optional<Moment> trust_date_time(Json time);
   bool distrusted_time() const { return distrusted_time_; }
 
   /// Applies the fields, and what else `update` says, to the device, within the source's lists.
   Verdict submit(Update update = {});
   Verdict submit_availability(Availability availability, Update update = {});
+  /// For a device that others may sit behind, and so matters even if the lists leave it out.
+  Verdict submit_hub_availability(Availability availability, Update update = {});
+  /// Adds the payload as `add_payload` does, and submits. An empty one is no sign of life, as it
+  /// mostly comes from someone clearing a dead device's retained topics.
+  Verdict submit_value(std::string_view field);
   Verdict submit_bridge_availability(std::string_view bridge, Availability availability);
   /// Submits for a device behind a bridge that is evidently up, if the message is live.
   Verdict submit_through(std::string_view bridge, Update update = {});

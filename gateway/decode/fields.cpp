@@ -43,7 +43,23 @@ bool append_compact(std::string& out, Json json, std::size_t depth) {
   return complete;
 }
 
+std::size_t rough_hash(std::string_view key) {
+  if (key.empty()) {
+    return 0;
+  }
+  const auto byte = [key](std::size_t at) {
+    return static_cast<unsigned char>(key[at]);
+  };
+  return key.size() * 157 + byte(0) * 37U + byte(key.size() / 2) * 11U + byte(key.size() - 1);
+}
+
 }  // namespace
+
+void RepeatCheck::add(std::string_view name) {
+  const std::size_t hash = rough_hash(name) % seen_.size();
+  may_repeat_ = may_repeat_ || seen_[hash];
+  seen_[hash] = true;
+}
 
 void Fields::reset() {
   changes_.clear();
@@ -75,6 +91,14 @@ std::string_view Fields::keep(std::initializer_list<std::string_view> pieces) {
   return {copy, length};
 }
 
+void Fields::date_all(std::optional<Moment> measured) {
+  if (measured) {
+    for (FieldChange& change : changes_) {
+      change.measured = measured;
+    }
+  }
+}
+
 FieldChange& Fields::add_change(std::string_view name) {
   if (changes_.size() == max_changes) {
     throw Rejection(Outcome::too_many_fields);
@@ -99,16 +123,6 @@ void Fields::add_bare(std::string_view name, Json json, std::string_view text) {
   } else {
     set(name, without_framing(text));
   }
-}
-
-std::size_t Fields::rough_hash(std::string_view key) {
-  if (key.empty()) {
-    return 0;
-  }
-  const auto byte = [key](std::size_t at) {
-    return static_cast<unsigned char>(key[at]);
-  };
-  return key.size() * 157 + byte(0) * 37U + byte(key.size() / 2) * 11U + byte(key.size() - 1);
 }
 
 // Runs for every field. A value is built in place, as copying one just written stalls the

@@ -19,6 +19,18 @@ namespace edgestate::decode {
 /// Far more than a device can hold, since a message may also delete or repeat fields.
 inline constexpr std::size_t max_changes = 4 * limits::fields;
 
+/// Cheap and rough: it spares most payloads the search for repeated names.
+class RepeatCheck {
+ public:
+  void add(std::string_view name);
+  /// False only if no name was added twice.
+  bool may_repeat() const { return may_repeat_; }
+
+ private:
+  std::bitset<1024> seen_;
+  bool may_repeat_ = false;
+};
+
 /// The field changes of the message in hand. Names and values are views: of the topic, the parsed
 /// payload, or text given to `keep`. Limits throw `Rejection`.
 class Fields {
@@ -36,6 +48,8 @@ class Fields {
 
   /// The payload time of the changes added from here on.
   void set_time(std::optional<Moment> measured) { measured_ = measured; }
+  /// Gives a payload time, if there is one, to the changes added so far.
+  void date_all(std::optional<Moment> measured);
 
   /// No value deletes the field and all under it.
   void set(std::string_view name, const std::optional<Value>& value);
@@ -60,27 +74,20 @@ class Fields {
     std::size_t first = 0;
     std::size_t end = 0;
   };
-  using KeyHashes = std::bitset<1024>;
 
   static constexpr auto every_member = [](std::string_view, Json) {
     return true;
   };
 
-  /// Cheap and rough: it only spares most objects the search for repeated keys.
-  static std::size_t rough_hash(std::string_view key);
-
   template <typename Wanted>
   void flatten(Json object, std::size_t depth, Wanted& wanted) {
     const std::size_t first_member = members_.size();
-    KeyHashes seen;
-    bool may_repeat = false;
+    RepeatCheck keys;
     object.for_each_member([&](std::string_view key, Json value) {
       if (!wanted(key, value)) {
         return;
       }
-      const std::size_t hash = rough_hash(key) % seen.size();
-      may_repeat = may_repeat || seen[hash];
-      seen[hash] = true;
+      keys.add(key);
       const std::size_t first = changes_.size();
       add_nested(key, value, depth);
       Member& member = members_.emplace_back();
@@ -88,7 +95,7 @@ class Fields {
       member.first = first;
       member.end = changes_.size();
     });
-    if (may_repeat) {
+    if (keys.may_repeat()) {
       drop_repeated(first_member);
     }
     members_.resize(first_member);

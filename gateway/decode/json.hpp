@@ -3,11 +3,13 @@
 // Private to this folder, which is compiled as one unit: simdjson's header is slow to compile.
 #include <simdjson.h>
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "gateway/decode/words.hpp"
 #include "storage/live/value.hpp"
 
 namespace edgestate::decode {
@@ -41,6 +43,17 @@ class Json {
 
   /// An object's member; of a repeated key, the last.
   Json operator[](std::string_view key) const;
+  /// Several members, in one pass over the object.
+  template <typename... Keys>
+  std::array<Json, sizeof...(Keys)> pick(const Keys&... keys) const {
+    std::array<Json, sizeof...(Keys)> found;
+    for_each_member([&](std::string_view key, Json value) {
+      if (const std::size_t at = index_among(key, keys...); at < found.size()) {
+        found[at] = value;
+      }
+    });
+    return found;
+  }
   /// The member that would flatten to this name.
   Json at_flattened(std::string_view name) const;
 

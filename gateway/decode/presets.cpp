@@ -6,10 +6,23 @@ namespace edgestate::decode {
 
 // Each is defined in a file of its own under presets/.
 Preset native_preset();
+Preset zigbee2mqtt_preset();
+Preset tasmota_preset();
+Preset shelly_preset();
+Preset esphome_preset();
+Preset rtl_433_preset();
+Preset openmqttgateway_preset();
+Preset homie_preset();
+Preset chirpstack_preset();
+Preset ttn_preset();
+Preset senml_preset();
+Preset sparkplug_preset();
 
 const std::vector<Preset>& presets() {
   static const std::vector<Preset> all = {
-      native_preset(),
+      native_preset(),     zigbee2mqtt_preset(), tasmota_preset(),         shelly_preset(),
+      esphome_preset(),    rtl_433_preset(),     openmqttgateway_preset(), homie_preset(),
+      chirpstack_preset(), ttn_preset(),         senml_preset(),           sparkplug_preset(),
   };
   return all;
 }

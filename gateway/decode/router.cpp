@@ -1,5 +1,6 @@
 #include "gateway/decode/router.hpp"
 
+#include <algorithm>
 #include <deque>
 
 #include "gateway/core/text.hpp"
@@ -94,17 +95,21 @@ Routed Router::take(const Message& message) {
   const Route& route = self.plan.routes[*match];
   RunningSource& source = self.sources[route.source];
   ++source.stats.messages;
-  const Routing routing{.source = self.plan.sources[route.source].id_prefix,
+  const PlannedSource& planned = self.plan.sources[route.source];
+  const Routing routing{.source = planned.id_prefix,
                         .selection = &source.selection,
+                        .base = route.base_levels > 0 ? std::string_view(planned.base) : "",
                         .levels = Levels(self.levels).subspan(route.base_levels),
-                        .under_base = route.base_levels > 0,
                         .filter = route.role};
   const Verdict verdict = run_decoding(self.decoding, message, routing, [&] {
     if (!is_valid_utf8(message.topic)) {
       throw Rejection("the topic is not valid UTF-8");
     }
     // "base/#" matches "base" too.
-    return routing.levels.empty() ? not_state() : source.decoder->decode(self.decoding);
+    if (route.chatter || routing.levels.empty()) {
+      return not_state();
+    }
+    return source.decoder->decode(self.decoding);
   });
   return {verdict, source.stats.name, route.filter, self.decoding.distrusted_time()};
 }
@@ -123,6 +128,30 @@ Verdict Router::patch(std::string_view id, std::string_view body, BootTime now) 
     add_native_state(decoding);
     return decoding.submit({.creates = true});
   });
+}
+
+std::optional<CommandTopic> Router::command_topic(std::string_view id) const {
+  const std::vector<std::string_view> segments = split_levels(id);
+  // A broker drops a client that publishes to a wildcard or a control character.
+  if (segments.size() < 2 || has_empty_level(segments) ||
+      id.find_first_of("+#") != std::string_view::npos || printable(id, id.size()) != id) {
+    return std::nullopt;
+  }
+  const std::vector<PlannedSource>& planned = impl_->plan.sources;
+  // The native preset, which has no prefix, gets the ids that start with no source's name.
+  const bool is_prefixed = std::ranges::count(planned, segments[0], &PlannedSource::id_prefix) > 0;
+  const std::string_view prefix = is_prefixed ? segments[0] : "";
+  const Levels name = Levels(segments).subspan(is_prefixed ? 1 : 0);
+  for (std::size_t i = 0; i < planned.size(); ++i) {
+    if (planned[i].id_prefix != prefix) {
+      continue;
+    }
+    if (std::optional<CommandTopic> command = impl_->sources[i].decoder->command_topic(name)) {
+      command->topic.insert(0, planned[i].base);
+      return command;
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<SourceStats> Router::stats() const {

@@ -2,10 +2,12 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "gateway/decode/command_topic.hpp"
 #include "gateway/decode/environment.hpp"
 #include "gateway/decode/source_config.hpp"
 #include "gateway/decode/verdict.hpp"
@@ -46,6 +48,9 @@ class Router {
   Routed take(const Message& message);
   /// Applies a JSON object as the native preset's state topic does, and creates the device.
   Verdict patch(std::string_view id, std::string_view body, BootTime now);
+
+  /// None if no source can send to a device of this id, which need not exist.
+  std::optional<CommandTopic> command_topic(std::string_view id) const;
 
   std::vector<SourceStats> stats() const;
 

@@ -10,7 +10,15 @@ namespace {
 
 PlannedSource plan_source(const SourceConfig& config) {
   const bool prefixed = !config.name.empty() || config.preset == "native";
-  return {config, find_preset(config.preset), prefixed ? config.name : config.preset};
+  const Preset* preset = find_preset(config.preset);
+  std::string base = config.base_topic;
+  if (base.empty() && preset != nullptr) {
+    base = preset->base;
+  }
+  if (!base.empty() && !base.ends_with('/')) {
+    base += '/';
+  }
+  return {config, preset, prefixed ? config.name : config.preset, base};
 }
 
 bool runs_as_default(const Preset& preset, const SourcesConfig& config) {
@@ -33,16 +41,18 @@ void add_custom_routes(const SourceConfig& config, std::size_t source, std::vect
 
 void add_preset_routes(const PlannedSource& planned, std::size_t source,
                        std::vector<Route>& routes) {
-  const std::string& own_base = planned.config.base_topic;
-  std::string base = own_base.empty() ? std::string(planned.preset->base) : own_base;
-  if (!base.empty() && !base.ends_with('/')) {
-    base += '/';
-  }
+  const std::string& base = planned.base;
   const auto base_levels = static_cast<std::size_t>(std::ranges::count(base, '/'));
   for (const std::string_view filter : planned.preset->filters) {
     routes.push_back({base + std::string(filter), source, 0, base_levels});
   }
-  if (own_base.empty()) {
+  for (const std::string_view filter : planned.preset->chatter) {
+    routes.push_back({.filter = base + std::string(filter),
+                      .source = source,
+                      .subscribed = false,
+                      .chatter = true});
+  }
+  if (planned.config.base_topic.empty()) {
     for (const std::string_view filter : planned.preset->root_filters) {
       routes.push_back({std::string(filter), source});
     }
@@ -71,6 +81,9 @@ SourcePlan::SourcePlan(const SourcesConfig& config) {
   // with a wildcard go last whoever asked for them, or they would swallow the others' topics.
   std::ranges::stable_sort(routes, {}, [this](const Route& route) {
     const PlannedSource& source = sources[route.source];
+    if (route.chatter) {
+      return 3;
+    }
     if (source.preset != nullptr && route.filter.starts_with('+')) {
       return 2;
     }

@@ -15,6 +15,8 @@ struct PlannedSource {
   const Preset* preset = nullptr;
   /// The first segment of its ids. Empty for the native preset, whose topics give it.
   std::string id_prefix;
+  /// A preset's base topic with its last slash; empty if it has none.
+  std::string base;
 };
 
 struct Route {
@@ -25,6 +27,8 @@ struct Route {
   /// How many of the filter's levels are the source's base topic.
   std::size_t base_levels = 0;
   bool subscribed = true;
+  /// One of `Preset::chatter`.
+  bool chatter = false;
 };
 
 /// The `[[source]]` entries and the presets that are on, with their filters.

@@ -13,12 +13,16 @@ constexpr bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }
 
+constexpr bool is_lower(char c) {
+  return c >= 'a' && c <= 'z';
+}
+
 constexpr char to_lower(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
 constexpr char to_upper(char c) {
-  return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
+  return is_lower(c) ? static_cast<char>(c - 'a' + 'A') : c;
 }
 
 constexpr bool is_space(char c) {
@@ -48,6 +52,14 @@ constexpr std::string_view trim(std::string_view text) {
 template <typename... Words>
 constexpr bool is_one_of(std::string_view text, const Words&... words) {
   return ((text == std::string_view(words, sizeof(words) - 1)) || ...);
+}
+
+/// The text's place among the words, or their number if it is none of them.
+template <typename... Words>
+constexpr std::size_t index_among(std::string_view text, const Words&... words) {
+  std::size_t index = 0;
+  static_cast<void>(((is_one_of(text, words) || (++index, false)) || ...));
+  return index;
 }
 
 /// Whether the text is one of these lower-case words, in any letter case.

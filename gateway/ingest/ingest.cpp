@@ -67,6 +67,10 @@ std::optional<PatchFailure> Ingest::patch(std::string_view id, std::string_view 
   }
 }
 
+std::optional<CommandTopic> Ingest::command_topic(std::string_view id) const {
+  return impl_->router->command_topic(id);
+}
+
 void Ingest::reconfigure(const SourcesConfig& sources) {
   impl_->router =
       std::make_unique<decode::Router>(sources, impl_->environment, impl_->router.get());

@@ -60,6 +60,9 @@ class Ingest {
   /// Applies a JSON object as a live `native` message, creating the device. It is not counted.
   std::optional<PatchFailure> patch(std::string_view id, std::string_view body, BootTime now);
 
+  /// Where desired values go. None if no source can send to this id, which need not exist.
+  std::optional<CommandTopic> command_topic(std::string_view id) const;
+
   void reconfigure(const SourcesConfig& sources);
   /// While the date is suspect, a replayed message's payload time gives it a date but no age.
   void set_awaiting_clock(bool awaiting);

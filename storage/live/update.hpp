@@ -88,7 +88,8 @@ struct Update {
 
   /// A held device is never evicted, and never deleted for being silent.
   std::optional<bool> hold;
-  /// Rewrites readings under this stamp, skipping the checks on age and replay.
+  /// Rewrites readings under this stamp, skipping the checks on age and replay. A change's own time
+  /// beats the stamp's.
   std::optional<Stamp> restamp;
 };
 

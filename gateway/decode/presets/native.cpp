@@ -9,7 +9,7 @@ class NativeDecoder : public Decoder {
   Verdict decode(Decoding& message) override {
     const Levels levels = message.levels();
     if (levels[2] == "delta") {
-      return ignored("the topic carries commands to the device");
+      return command_to_device();
     }
     if (has_empty_level(levels)) {
       return empty_level();
@@ -28,6 +28,13 @@ class NativeDecoder : public Decoder {
     }
     return message.submit();
   }
+
+  std::optional<CommandTopic> command_topic(Levels name) const override {
+    if (name.size() != 2) {
+      return std::nullopt;
+    }
+    return CommandTopic{.topic = std::string(text_of(name)) + "/delta", .retained = true};
+  }
 };
 
 }  // namespace
@@ -44,11 +51,7 @@ void add_native_state(Decoding& message) {
     }
     return key != "ts";
   });
-  if (const std::optional<Moment> measured = message.trust(time)) {
-    for (FieldChange& change : message.fields().changes()) {
-      change.measured = measured;
-    }
-  }
+  message.fields().date_all(message.trust(time));
 }
 
 Preset native_preset() {

@@ -47,7 +47,7 @@ class FieldMerger {
  private:
   Stamp stamp_for(const FieldChange& change) const {
     if (update_.restamp) {
-      return *update_.restamp;
+      return {change.measured.value_or(update_.restamp->measured), update_.restamp->origin};
     }
     if (!update_.replayed) {
       return {change.measured.value_or(Moment::known(arrived_)), Origin::live};

@@ -1,0 +1,67 @@
+#include "gateway/decode/presets.hpp"
+#include "gateway/decode/timestamp.hpp"
+#include "gateway/decode/words.hpp"
+
+namespace edgestate::decode {
+namespace {
+
+/// rtl_433/<receiver>/{events,availability}. A device is <model>[/<channel>][/<id>].
+class Rtl433Decoder : public Decoder {
+ public:
+  explicit Rtl433Decoder(const SourceConfig& config) : tyre_sensors_(config.tyre_sensors) {}
+
+  Verdict decode(Decoding& message) override {
+    const std::string_view receiver = message.bridge_id(message.levels()[0]);
+    if (message.levels()[1] == "availability") {
+      return message.submit_bridge_availability(receiver,
+                                                availability_of(message.payload().word()));
+    }
+
+    const Json event = message.payload().json_unless_damaged();
+    const auto [model, channel, id, type, time] =
+        event.pick("model", "channel", "id", "type", "time");
+    const std::string_view model_name = model.text().value_or("");
+    // A leading slash would give the device the id of a receiver.
+    if (model_name.empty() || model_name.starts_with('/')) {
+      return ignored("the payload is not an event that names a model");
+    }
+    if (!tyre_sensors_ && type.text() == "TPMS") {
+      return ignored("tyre sensors are left out unless the source has tyre_sensors = true");
+    }
+    message.extend_id(model_name);
+    for (const Json part : {channel, id}) {
+      if (const std::optional<std::string_view> name = part.as_name(buffer_)) {
+        message.extend_id(*name);
+      }
+    }
+
+    message.fields().set_time(time_of(message, time));
+    message.fields().add_members(
+        event, [](std::string_view key, Json) { return !is_one_of(key, "time", "mic"); });
+    return message.submit_through(receiver);
+  }
+
+ private:
+  /// By default the receiver sends its local time with no zone, which says nothing.
+  static std::optional<Moment> time_of(Decoding& message, Json time) {
+    const std::optional<double> seconds =
+        time.text() ? parse_unix_number(*time.text()) : time.number();
+    return seconds ? message.trust(from_unix_seconds(*seconds)) : message.trust_date_time(time);
+  }
+
+  bool tyre_sensors_;
+  std::string buffer_;
+};
+
+}  // namespace
+
+Preset rtl_433_preset() {
+  return {.name = "rtl_433",
+          .base = "rtl_433",
+          .filters = {"+/events", "+/availability"},
+          .chatter = {"+/devices/#", "+/states"},
+          .defaults = radio_defaults(),
+          .make = make_decoder<Rtl433Decoder>};
+}
+
+}  // namespace edgestate::decode

@@ -1,0 +1,156 @@
+#include "gateway/decode/presets/sparkplug/wire.hpp"
+
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
+
+#include "gateway/decode/verdict.hpp"
+
+namespace edgestate::decode::sparkplug {
+namespace {
+
+using protozero::pbf_wire_type;
+
+constexpr std::uint32_t varint(std::uint32_t field) {
+  return protozero::tag_and_type(field, pbf_wire_type::varint);
+}
+
+constexpr std::uint32_t delimited(std::uint32_t field) {
+  return protozero::tag_and_type(field, pbf_wire_type::length_delimited);
+}
+
+std::string_view get_bytes(protozero::pbf_reader& reader) {
+  const protozero::data_view view = reader.get_view();
+  return {view.data(), view.size()};
+}
+
+/// `read` takes the reader's field, or returns false to have it skipped.
+template <typename Read>
+void for_each_field(std::string_view bytes, Read read) {
+  try {
+    protozero::pbf_reader reader(bytes.data(), bytes.size());
+    while (reader.next()) {
+      if (!read(reader)) {
+        reader.skip();
+      }
+    }
+  } catch (const protozero::exception&) {
+    throw Rejection("the payload is not Sparkplug B protobuf: it is malformed or cut short");
+  }
+}
+
+bool read_slot(protozero::pbf_reader& reader, Metric& metric) {
+  const auto slot = static_cast<Slot>(reader.tag());
+  switch (reader.tag_and_type()) {
+    case varint(10):
+      metric.bits = reader.get_uint32();
+      break;
+    case varint(11):
+    case varint(14):
+      metric.bits = reader.get_uint64();
+      break;
+    case protozero::tag_and_type(12, pbf_wire_type::fixed32):
+      metric.bits = reader.get_fixed32();
+      break;
+    case protozero::tag_and_type(13, pbf_wire_type::fixed64):
+      metric.bits = reader.get_fixed64();
+      break;
+    case delimited(15):
+    case delimited(16):
+    case delimited(17):
+    case delimited(18):
+      metric.bytes = get_bytes(reader);
+      break;
+    default:
+      return false;
+  }
+  metric.slot = slot;
+  return true;
+}
+
+}  // namespace
+
+Envelope read_payload(std::string_view bytes, std::pmr::memory_resource* arena) {
+  Envelope payload{.metrics = std::pmr::vector<std::string_view>(arena)};
+  for_each_field(bytes, [&payload](protozero::pbf_reader& reader) {
+    switch (reader.tag_and_type()) {
+      case varint(1):
+        payload.timestamp = reader.get_uint64();
+        return true;
+      case delimited(2):
+        payload.metrics.push_back(get_bytes(reader));
+        return true;
+      case delimited(4):
+        payload.is_compressed = get_bytes(reader) == "SPBV1.0_COMPRESSED";
+        return true;
+      default:
+        return false;
+    }
+  });
+  return payload;
+}
+
+Envelope read_template(std::string_view bytes, std::pmr::memory_resource* arena) {
+  Envelope instance{.metrics = std::pmr::vector<std::string_view>(arena)};
+  for_each_field(bytes, [&instance](protozero::pbf_reader& reader) {
+    switch (reader.tag_and_type()) {
+      case delimited(2):
+        instance.metrics.push_back(get_bytes(reader));
+        return true;
+      case varint(5):
+        instance.is_definition = reader.get_uint64() != 0;
+        return true;
+      default:
+        return false;
+    }
+  });
+  return instance;
+}
+
+Metric read_metric(std::string_view bytes) {
+  Metric metric;
+  for_each_field(bytes, [&metric](protozero::pbf_reader& reader) {
+    switch (reader.tag_and_type()) {
+      case delimited(1):
+        metric.name = get_bytes(reader);
+        return true;
+      case varint(2):
+        metric.alias = reader.get_uint64();
+        return true;
+      case varint(3):
+        metric.timestamp = reader.get_uint64();
+        return true;
+      case varint(4):
+        metric.datatype = reader.get_uint32();
+        return true;
+      // Not get_bool, which looks at a byte before it checks that there is one.
+      case varint(5):
+        metric.is_historical = reader.get_uint64() != 0;
+        return true;
+      case varint(7):
+        metric.is_null = reader.get_uint64() != 0;
+        return true;
+      default:
+        return read_slot(reader, metric);
+    }
+  });
+  return metric;
+}
+
+std::string rebirth_request(WallTime now) {
+  constexpr std::uint32_t boolean_datatype = 11;
+  const auto timestamp = static_cast<std::uint64_t>(now.time_since_epoch().count());
+  std::string metric;
+  protozero::pbf_writer metric_writer(metric);
+  metric_writer.add_string(1, "Node Control/Rebirth");
+  metric_writer.add_uint64(3, timestamp);
+  metric_writer.add_uint32(4, boolean_datatype);
+  metric_writer.add_bool(static_cast<std::uint32_t>(Slot::boolean), true);
+
+  std::string payload;
+  protozero::pbf_writer payload_writer(payload);
+  payload_writer.add_uint64(1, timestamp);
+  payload_writer.add_message(2, metric);
+  return payload;
+}
+
+}  // namespace edgestate::decode::sparkplug

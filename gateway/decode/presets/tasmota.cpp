@@ -1,0 +1,125 @@
+#include "gateway/decode/presets.hpp"
+#include "gateway/decode/words.hpp"
+
+namespace edgestate::decode {
+namespace {
+
+/// {tele,stat}/<name of one or more levels>/<leaf>, or <name>/{tele,stat}/<leaf>
+class TasmotaDecoder : public Decoder {
+ public:
+  Verdict decode(Decoding& message) override {
+    const Levels levels = message.levels();
+    if (has_empty_level(levels)) {
+      return empty_level();
+    }
+    if (levels[0] == "cmnd") {
+      return command_to_device();
+    }
+    if (levels.size() < 3) {
+      return not_state();
+    }
+    const bool prefix_first = is_one_of(levels[0], "tele", "stat");
+    const std::string_view name =
+        prefix_first ? text_of(levels.subspan(1, levels.size() - 2)) : levels[0];
+    return levels[prefix_first ? 0 : 1] == "tele" ? decode_tele(message, name, levels.back())
+                                                  : decode_stat(message, name, levels.back());
+  }
+
+ private:
+  static std::string_view without_number(std::string_view key) {
+    while (!key.empty() && is_digit(key.back())) {
+      key.remove_suffix(1);
+    }
+    return key;
+  }
+
+  /// RESULT also carries the reply to every command.
+  static bool is_state_in_result(std::string_view key) {
+    return is_one_of(without_number(key), "POWER", "Dimmer", "Channel", "Shutter") ||
+           is_one_of(key, "Color", "HSBColor", "White", "CT", "FanSpeed");
+  }
+
+  /// A device's clock is too often wrong to date a live message.
+  static void date_replay(Decoding& message, Json object) {
+    if (message.replayed()) {
+      message.fields().set_time(message.trust_date_time(object["Time"]));
+    }
+  }
+
+  static Verdict decode_tele(Decoding& message, std::string_view name, std::string_view leaf) {
+    if (!is_one_of(leaf, "SENSOR", "STATE", "LWT")) {
+      return not_state();
+    }
+    message.extend_id(name);
+    Payload& payload = message.payload();
+    if (payload.empty()) {
+      return message.submit({.removes = true});
+    }
+    if (leaf == "LWT") {
+      return message.submit_hub_availability(availability_of(payload.word()), {.creates = true});
+    }
+    return submit_telemetry(message, name, payload.json_unless_damaged(), leaf == "SENSOR");
+  }
+
+  static Verdict decode_stat(Decoding& message, std::string_view name, std::string_view leaf) {
+    const bool is_sensor = is_one_of(leaf, "STATUS8", "STATUS10");
+    const bool is_power = without_number(leaf) == "POWER";
+    if (!is_sensor && !is_power && !is_one_of(leaf, "STATUS11", "RESULT")) {
+      return not_state();
+    }
+    message.extend_id(name);
+    Payload& payload = message.payload();
+    if (payload.empty()) {
+      return empty_payload();
+    }
+    const Json json = payload.json_unless_damaged();
+    if (is_sensor || leaf == "STATUS11") {
+      return submit_telemetry(message, name, json[is_sensor ? "StatusSNS" : "StatusSTS"],
+                              is_sensor);
+    }
+    if (is_power && !json.is_object()) {
+      message.fields().add_bare(leaf, json, payload.bytes());
+      return message.submit();
+    }
+    return submit_result(message, json);
+  }
+
+  static Verdict submit_telemetry(Decoding& message, std::string_view name, Json object,
+                                  bool is_sensor) {
+    if (!object.is_object()) {
+      return not_an_object();
+    }
+    date_replay(message, object);
+    message.fields().add_members(object);
+    Update update;
+    // With SetOption89, a Zigbee bridge gives each of its sensors a level below its own.
+    const std::size_t slash = name.rfind('/');
+    if (is_sensor && slash != std::string_view::npos && object["ZbReceived"]) {
+      update.bridge = message.id_of(name.substr(0, slash));
+    }
+    return message.submit(update);
+  }
+
+  static Verdict submit_result(Decoding& message, Json result) {
+    date_replay(message, result);
+    bool has_state = false;
+    message.fields().add_members(result, [&has_state](std::string_view key, Json) {
+      const bool is_state = is_state_in_result(key);
+      has_state = has_state || is_state;
+      return is_state;
+    });
+    return has_state ? message.submit() : ignored("the payload is a reply to a command");
+  }
+};
+
+}  // namespace
+
+Preset tasmota_preset() {
+  return {.name = "tasmota",
+          .filters = {"tele/#", "stat/#", "+/tele/+", "+/stat/+"},
+          .chatter = {"cmnd/#", "+/cmnd/+", "tasmota/discovery/#"},
+          .defaults = {.ttl = Ttl{std::chrono::minutes{15}}},
+          .make = make_decoder<TasmotaDecoder>};
+}
+
+}  // namespace edgestate::decode
