@@ -58,9 +58,13 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
                                        .snapshots = snapshots_,
                                        .clock = clock_.state(),
                                        .link_status = [this] { return link_->status(); },
+                                       .mirror = mirror_,
                                        .started = started_});
   spdlog::info("edgestate {} is at {} with a cap of {}", version(), page_address(config_.http),
                format_size(config_.store.max_memory));
+  if (config_.mirror) {
+    mirror_.emplace(loop_, store_, *config_.mirror, random_seed());
+  }
   // Last, so that a start that fails never touches the status topic of a gateway that is running.
   connect();
 }
@@ -190,7 +194,11 @@ int Gateway::shut_down() {
   // The link says goodbye from its own thread, so a frozen broker cannot delay the snapshot.
   link_->stop();
   clock_.refresh();
-  if (const auto failure = snapshots_.finish(clock_.state(), boot_now())) {
+  const auto failure = snapshots_.finish(clock_.state(), boot_now());
+  if (mirror_) {
+    mirror_->finish();
+  }
+  if (failure) {
     spdlog::error("stopped without a final snapshot: {}", failure->cause);
     return EXIT_FAILURE;
   }

@@ -10,6 +10,7 @@
 #include "gateway/core/loop.hpp"
 #include "gateway/http/server.hpp"
 #include "gateway/ingest/ingest.hpp"
+#include "gateway/mirror/mirror.hpp"
 #include "gateway/mqtt/link.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
@@ -57,6 +58,7 @@ class Gateway {
   Ingest ingest_;
   std::optional<StatusEvents> events_;
   std::optional<GroupSummaries> summaries_;
+  std::optional<Mirror> mirror_;
   std::optional<HttpServer> http_;
   std::optional<Link> link_;
 

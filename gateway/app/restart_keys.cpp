@@ -35,6 +35,7 @@ std::vector<std::string_view> keys_needing_restart(const Config& running, const 
   compare("clock.trusted", running.clock_trusted, wanted.clock_trusted);
   compare("home_assistant.discovery", running.home_assistant_discovery,
           wanted.home_assistant_discovery);
+  compare("[mirror]", running.mirror, wanted.mirror);
   return keys;
 }
 

@@ -47,6 +47,19 @@ std::string describe_group(const GroupRule& group) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_mirror(const MirrorOptions& mirror) {
+  std::vector<std::string> addresses;
+  addresses.reserve(mirror.addresses.size());
+  for (const ServerAddress& address : mirror.addresses) {
+    addresses.push_back(address.text());
+  }
+  std::string_view kind = mirror.mode == MirrorMode::cluster ? "cluster" : "server";
+  if (mirror.mode == MirrorMode::sentinel) {
+    kind = "master named by";
+  }
+  return fmt::format("{}* on the {} {}", mirror.key_prefix(), kind, fmt::join(addresses, ", "));
+}
+
 int check_config(const ConfigFlags& flags) {
   flags.apply_log_level();
   const Config config = flags.load();
@@ -60,6 +73,9 @@ int check_config(const ConfigFlags& flags) {
   print_setting("store", "at most " + format_size(config.store.max_memory));
   print_setting("snapshot", fmt::format("{}, every {}", config.snapshot.path.string(),
                                         format_duration(config.snapshot.interval)));
+  if (config.mirror) {
+    print_setting("mirror", describe_mirror(*config.mirror));
+  }
   for (const GroupRule& group : config.store.groups) {
     print_setting("group", describe_group(group));
   }

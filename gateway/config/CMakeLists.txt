@@ -4,5 +4,6 @@ find_package(tomlplusplus REQUIRED)
 
 edgestate_library(edgestate_config)
 target_link_libraries(edgestate_config
-  PUBLIC edgestate_decode edgestate_http edgestate_live edgestate_mqtt edgestate_snapshot
+  PUBLIC edgestate_decode edgestate_http edgestate_live edgestate_mirror edgestate_mqtt
+         edgestate_snapshot
   PRIVATE edgestate_core edgestate_units Boost::url fmt::fmt tomlplusplus::tomlplusplus)

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "gateway/decode/source_config.hpp"
 #include "gateway/http/http_options.hpp"
+#include "gateway/mirror/mirror_options.hpp"
 #include "gateway/mqtt/link_options.hpp"
 #include "storage/live/settings.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -18,6 +20,7 @@ struct Config {
   /// With the presets' defaults filled in.
   StoreSettings store;
   SnapshotOptions snapshot;
+  std::optional<MirrorOptions> mirror;
   bool clock_trusted = false;
   bool home_assistant_discovery = false;
 };

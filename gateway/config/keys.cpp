@@ -15,8 +15,8 @@ namespace {
 const std::map<std::string_view, std::vector<std::string_view>>& all_keys() {
   static const std::map<std::string_view, std::vector<std::string_view>> keys{
       {"",
-       {"mqtt", "http", "store", "history", "snapshot", "clock", "home_assistant", "source",
-        "group"}},
+       {"mqtt", "http", "store", "history", "snapshot", "clock", "home_assistant", "mirror",
+        "source", "group"}},
       {"mqtt",
        {"url", "version", "qos", "publish_prefix", "presets", "client_id", "username", "password",
         "password_file", "ca_file", "cert_file", "key_file"}},
@@ -26,6 +26,9 @@ const std::map<std::string_view, std::vector<std::string_view>>& all_keys() {
       {"snapshot", {"path", "interval", "max_write_per_day"}},
       {"clock", {"trusted"}},
       {"home_assistant", {"discovery"}},
+      {"mirror",
+       {"url", "mode", "master_name", "site", "username", "password", "password_file",
+        "sentinel_username", "sentinel_password", "sentinel_password_file", "while_online_ttl"}},
       {"source",
        {"preset", "name", "base_topic", "topic", "availability_topic", "command_topic",
         "device_key", "time_key", "root", "items", "no_reading", "include", "exclude",

@@ -8,6 +8,7 @@
 #include "gateway/config/addresses.hpp"
 #include "gateway/config/document.hpp"
 #include "gateway/config/rules.hpp"
+#include "gateway/config/secrets.hpp"
 #include "gateway/config/spelling.hpp"
 #include "gateway/config/values.hpp"
 #include "gateway/core/text.hpp"
@@ -18,7 +19,6 @@ namespace edgestate {
 namespace {
 
 constexpr std::size_t most_file_bytes = std::size_t{4} << 20;
-constexpr std::size_t most_secret_bytes = 65535;  // as much as an MQTT string holds
 
 /// The flag or variable if there is one, and otherwise the file's value.
 std::optional<Setting> pick(const std::optional<Setting>& overriding, const Entry& table,
@@ -33,24 +33,14 @@ std::optional<Setting> pick(const std::optional<Setting>& overriding, const Entr
   return std::nullopt;
 }
 
-/// As `pick`, for a secret that may instead be kept in the file that `<key>_file` names.
+/// As `pick`, for a secret that may instead be kept in a file.
 std::optional<Setting> pick_secret(const std::optional<Setting>& overriding, const Entry& table,
                                    std::string_view key) {
-  const auto file = table.find(fmt::format("{}_file", key));
-  if (file && table.find(key)) {
-    file->fail(fmt::format("{} is given too; keep one of them", key));
+  if (overriding && !table.find(key)) {
+    return overriding;  // so the file need not exist
   }
-  if (overriding || !file) {
-    return pick(overriding, table, key, &Entry::text);
-  }
-  const Setting path = file->path();
-  std::string secret = read_text_file(path, most_secret_bytes);
-  secret.erase(secret.find_last_not_of("\r\n") + 1);
-  if (secret.empty() || secret.find_first_of(std::string_view{"\n\0", 2}) != std::string::npos) {
-    path.fail(
-        fmt::format("{} must hold the {} alone, on one line of UTF-8", printable(path.text), key));
-  }
-  return Setting{secret, path.origin};
+  const auto secret = find_secret(table, key);
+  return overriding ? overriding : secret;
 }
 
 void read_login(const Entry& table, const Overrides& overrides, LinkOptions& link) {
@@ -211,6 +201,7 @@ Config parse_config(std::string_view text, const std::filesystem::path& file,
   read_snapshot(top.table("snapshot"), overrides, config.snapshot);
   top.table("clock").read("trusted", config.clock_trusted);
   top.table("home_assistant").read("discovery", config.home_assistant_discovery);
+  config.mirror = read_mirror(top.table("mirror"));
 
   read_sources(top, config.sources);
   config.store.source_defaults = source_defaults(config.sources);

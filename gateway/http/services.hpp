@@ -1,10 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "gateway/core/loop.hpp"
 #include "gateway/core/message.hpp"
 #include "gateway/ingest/ingest.hpp"
+#include "gateway/mirror/mirror.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -19,6 +21,7 @@ struct Services {
   Snapshotter& snapshots;
   const ClockState& clock;
   std::function<LinkStatus()> link_status;
+  const std::optional<Mirror>& mirror;
   BootTime started;
 };
 

@@ -104,6 +104,19 @@ void write_snapshot(JsonWriter& json, const Call& call, const SnapshotStatus& sn
   json.end_object();
 }
 
+void write_mirror(JsonWriter& json, const MirrorStatus& mirror) {
+  json.begin_object("mirror");
+  json.member("connected", mirror.connected);
+  json.member("synced", mirror.synced);
+  json.member("lag_s", mirror.lag);
+  json.member("backlog", mirror.backlog);
+  json.member("writes", mirror.writes);
+  json.member("resyncs", mirror.resyncs);
+  json.member("field_ttls", mirror.field_ttls);
+  json.member_or_null("error", mirror.error);
+  json.end_object();
+}
+
 }  // namespace
 
 void get_health(const Call& call) {
@@ -146,6 +159,9 @@ void get_stats(const Call& call) {
     write_sources(json, ingest);
     write_store(json, services.store.stats());
     write_snapshot(json, call, snapshot);
+    if (services.mirror) {
+      write_mirror(json, services.mirror->status());
+    }
   });
 }
 

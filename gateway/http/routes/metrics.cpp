@@ -93,6 +93,20 @@ void append_snapshot_figures(std::string& out, const SnapshotStatus& snapshot,
   }
 }
 
+void append_mirror_figures(std::string& out, const MirrorStatus& mirror) {
+  append_figure(out, "edgestate_mirror_connected", "Whether every master is connected.",
+                one_if(mirror.connected));
+  append_figure(out, "edgestate_mirror_failing", "Whether a server is away or refuses writes.",
+                one_if(!mirror.error.empty()));
+  append_figure(out, "edgestate_mirror_lag_seconds", "How far behind the servers may be.",
+                in_seconds(mirror.lag));
+  append_figure(out, "edgestate_mirror_backlog_devices", "Devices that wait to be written.",
+                mirror.backlog);
+  append_figure(out, "edgestate_mirror_writes_total", "Writes and deletions of a device.",
+                mirror.writes);
+  append_figure(out, "edgestate_mirror_resyncs_total", "Full copies begun.", mirror.resyncs);
+}
+
 void append_group_figures(std::string& out, const std::vector<GroupStats>& groups) {
   const Metric devices{"edgestate_group_devices", "A group's devices, by status."};
   devices.begin(out);
@@ -182,6 +196,9 @@ class MetricsStream : public BodyStream {
     append_ingest_figures(out, services_.ingest.stats());
     append_store_figures(out, services_.store.stats());
     append_snapshot_figures(out, services_.snapshots.status(), services_.clock);
+    if (services_.mirror) {
+      append_mirror_figures(out, services_.mirror->status());
+    }
     std::vector<GroupStats> groups = services_.store.groups();
     std::erase_if(groups,
                   [&](const GroupStats& group) { return !group_.empty() && group.name != group_; });

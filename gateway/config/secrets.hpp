@@ -1,0 +1,13 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "gateway/config/document.hpp"
+
+namespace edgestate {
+
+/// The value of `key`, or the one line of the file that `<key>_file` names.
+std::optional<Setting> find_secret(const Entry& table, std::string_view key);
+
+}  // namespace edgestate

@@ -1,0 +1,58 @@
+#include "gateway/mirror/device_write.hpp"
+
+#include <algorithm>
+
+namespace edgestate::mirror {
+
+DeviceWrite make_write(const DeviceView& device, const Change& change, Duration while_online_ttl) {
+  constexpr std::size_t room_for_fields = 12;
+  DeviceWrite made;
+  Write& write = made.write;
+  write.device = device.id();
+  write.whole = change.whole();
+  write.removed = change.removed();
+  write.fields.reserve(room_for_fields);
+
+  device.for_each_reading([&](const Reading& reading) {
+    ++made.readings;
+    const bool changed = write.whole || change.touches(reading.name);
+    const bool matters = changed || reading.ttl.is_while_online();
+    if (!reading.fresh) {
+      if (matters && !write.whole) {
+        write.removed.emplace_back(reading.name);
+      }
+      return;
+    }
+    const BootTime deadline = reading.fresh_until.value_or(device.now() + while_online_ttl);
+    made.needs_renewal = made.needs_renewal || !reading.fresh_until;
+    ++write.length;
+    write.earliest = std::min(write.earliest, deadline);
+    if (matters) {
+      write.fields.push_back({.name = std::string(reading.name), .deadline = deadline});
+    }
+    if (changed) {
+      append_json(write.fields.back().json, reading.value);
+    }
+  });
+
+  const auto is_before = [](const Field& a, const Field& b) {
+    return a.deadline != b.deadline ? a.deadline < b.deadline : a.json.empty() < b.json.empty();
+  };
+  if (!std::is_sorted(write.fields.begin(), write.fields.end(), is_before)) {
+    std::sort(write.fields.begin(), write.fields.end(), is_before);
+  }
+  return made;
+}
+
+std::size_t bytes_of(const Write& write) {
+  std::size_t bytes = sizeof(Write) + write.device.size() + write.fields.capacity() * sizeof(Field);
+  for (const Field& field : write.fields) {
+    bytes += field.name.size() + field.json.size();
+  }
+  for (const std::string& name : write.removed) {
+    bytes += sizeof(std::string) + name.size();
+  }
+  return bytes;
+}
+
+}  // namespace edgestate::mirror

@@ -1,0 +1,83 @@
+#include "gateway/mirror/ledger.hpp"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <boost/unordered/unordered_flat_set.hpp>
+
+namespace edgestate::mirror {
+namespace {
+
+constexpr std::size_t least_generation_size = 32'768;
+
+}  // namespace
+
+/// A set in many parts, so that growing one does not hold up the store's thread.
+class Ledger::Fingerprints {
+ public:
+  bool insert(std::uint64_t print) {
+    const bool is_new = parts_[print % part_count].insert(print).second;
+    size_ += is_new ? 1 : 0;
+    return is_new;
+  }
+  void erase(std::uint64_t print) { size_ -= parts_[print % part_count].erase(print); }
+  bool contains(std::uint64_t print) const { return parts_[print % part_count].contains(print); }
+  std::size_t size() const { return size_; }
+
+ private:
+  static constexpr std::size_t part_count = 64;
+
+  std::array<boost::unordered_flat_set<std::uint64_t>, part_count> parts_;
+  std::size_t size_ = 0;
+};
+
+Ledger::Ledger(std::uint64_t seed)
+    : seed_(seed),
+      generation_size_(least_generation_size),
+      held_(std::make_unique<Fingerprints>()),
+      retired_(std::make_unique<Fingerprints>()),
+      retired_earlier_(std::make_unique<Fingerprints>()) {}
+
+Ledger::~Ledger() = default;
+
+std::uint64_t Ledger::fingerprint(std::string_view device) const {
+  return XXH64(device.data(), device.size(), seed_);
+}
+
+bool Ledger::claim(std::string_view device) {
+  const bool is_new = held_->insert(fingerprint(device));
+  generation_size_ = std::max(generation_size_, held_->size());
+  return is_new;
+}
+
+bool Ledger::holds(std::string_view device) const {
+  return held_->contains(fingerprint(device));
+}
+
+void Ledger::retire(std::string_view device) {
+  if (retired_->size() >= generation_size_) {
+    age();
+  }
+  const std::uint64_t print = fingerprint(device);
+  held_->erase(print);
+  retired_->insert(print);
+}
+
+bool Ledger::is_retired(std::string_view device) const {
+  const std::uint64_t print = fingerprint(device);
+  return !held_->contains(print) &&
+         (retired_->contains(print) || retired_earlier_->contains(print));
+}
+
+bool Ledger::any_retired() const {
+  return retired_->size() + retired_earlier_->size() > 0;
+}
+
+void Ledger::age() {
+  retired_earlier_ = std::exchange(retired_, std::make_unique<Fingerprints>());
+}
+
+}  // namespace edgestate::mirror
