@@ -4,13 +4,13 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <deque>
 #include <iterator>
 #include <set>
 #include <utility>
 
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -85,6 +85,9 @@ struct Transport::Listener : std::enable_shared_from_this<Listener> {
 
   void accept();
   void adopt(Socket socket);
+  /// Streams share one place in the loop's queue, so that many delay messages no more than one.
+  void queue_turn(Loop::Task turn);
+  void post_next_turn();
 
   Loop& loop;
   asio::basic_socket_acceptor<tcp, Executor> acceptor;
@@ -92,6 +95,8 @@ struct Transport::Listener : std::enable_shared_from_this<Listener> {
   Timeouts timeouts;
   std::set<Connection*> served;
   std::set<Connection*> refused;
+  /// At most one for each connection. The first is posted or running.
+  std::deque<Loop::Task> turns;
   ByteBudget request_budget{.free_bytes = header_bytes, .most_bytes = budget_bytes};
   ByteBudget response_budget{.free_bytes = slice_capacity, .most_bytes = budget_bytes};
 };
@@ -375,15 +380,19 @@ class Connection : public std::enable_shared_from_this<Connection> {
     stream_ = std::move(stream);
     stream_->wake = [this] {
       if (std::exchange(stream_waits_, false)) {
-        asio::post(socket_.get_executor(), then(&Connection::pump));
+        await_turn();
       }
     };
-    write(&Connection::pump);
+    write(&Connection::await_turn);
+  }
+
+  void await_turn() {
+    expire_never();
+    listener_->queue_turn(then(&Connection::pump));
   }
 
   /// Sends slices until the stream or the client has to be waited for, or its turn is over.
   void pump() {
-    expire_never();
     const auto turn_ends = steady_clock::now() + stream_turn;
     do {
       const BodyStream::Next next = next_slice();
@@ -400,7 +409,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       error_code ignored;
       const std::size_t written = socket_.write_some(asio::buffer(output_), ignored);
       if (written < output_.size()) {
-        write(&Connection::pump, written);
+        write(&Connection::await_turn, written);
         return;
       }
       clear_slice();
@@ -409,7 +418,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (stream_waits_) {
       watch_client();
     } else {
-      asio::post(socket_.get_executor(), then(&Connection::pump));
+      await_turn();
     }
   }
 
@@ -519,6 +528,26 @@ void Transport::Listener::adopt(Socket socket) {
   }
 }
 
+void Transport::Listener::queue_turn(Loop::Task turn) {
+  turns.push_back(std::move(turn));
+  if (turns.size() == 1) {
+    post_next_turn();
+  }
+}
+
+void Transport::Listener::post_next_turn() {
+  loop.post([self = shared_from_this()] {
+    if (!self->acceptor.is_open()) {
+      return;
+    }
+    self->turns.front()();
+    self->turns.pop_front();
+    if (!self->turns.empty()) {
+      self->post_next_turn();
+    }
+  });
+}
+
 Transport::Transport(Loop& loop, const std::string& address, std::uint16_t port, Handlers handlers,
                      Timeouts timeouts)
     : listener_(std::make_shared<Listener>(loop, std::move(handlers), timeouts)) {
@@ -545,6 +574,7 @@ Transport::~Transport() {
       (*connections->begin())->shared_from_this()->close();
     }
   }
+  listener_->turns.clear();
 }
 
 std::uint16_t Transport::port() const {
