@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <string>
+#include <utility>
 
 #include "gateway/core/text.hpp"
 #include "gateway/decode/verdict.hpp"
@@ -30,14 +31,19 @@ std::size_t bytes_in(std::uint32_t datatype) {
   return datatype == float_type ? 4 : datatype == double_type ? 8 : 1U << ((datatype - 1) % 4);
 }
 
+/// Signed where it fits, as from JSON, so that equal numbers compare equal.
+Value natural(std::uint64_t number) {
+  return std::in_range<std::int64_t>(number) ? Value{static_cast<std::int64_t>(number)} : number;
+}
+
 /// Senders differ on whether they extend the sign, so only the datatype's own bits count.
 Value integer_of(std::uint64_t bits, std::uint32_t datatype) {
   if (datatype < int8_type || datatype > uint64_type) {
-    return bits;
+    return natural(bits);
   }
   const std::size_t unused = 64 - 8 * bytes_in(datatype);
   if (datatype >= uint8_type) {
-    return bits << unused >> unused;
+    return natural(bits << unused >> unused);
   }
   return static_cast<std::int64_t>(bits << unused) >> unused;
 }
