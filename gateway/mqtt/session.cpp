@@ -1,6 +1,8 @@
 #include "gateway/mqtt/session.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <deque>
 #include <utility>
 
@@ -22,10 +24,30 @@ constexpr std::chrono::seconds connect_timeout{10};
 constexpr std::chrono::seconds answer_timeout{120};
 constexpr Duration cancel_check_period{50};
 // How many messages may be on their way. A small window stalls on TCP's delayed acknowledgements.
-constexpr int publish_window = 512;
+constexpr int widest_window = 512;
 // With less, Mosquitto cuts a QoS 1 replay short after about a thousand messages.
 constexpr int receive_maximum = 65535;
 constexpr int first_refusal_code = 0x80;
+constexpr const char* link_lost = "the connection was closed, or the broker stopped answering";
+
+// A call can fail for this reason before Paho reports the loss itself.
+void throw_if_lost(const mqtt::exception& error) {
+  const int code = error.get_return_code();
+  if (code == MQTTASYNC_DISCONNECTED || code == MQTTASYNC_OPERATION_INCOMPLETE) {
+    throw SessionError(link_lost);
+  }
+}
+
+// Paho holds back what exceeds the broker's Receive Maximum, and then looks at it only once a
+// second: with Mosquitto, that would be 20 messages a second.
+std::size_t window_of(const mqtt::connect_response& response) {
+  const mqtt::properties& granted = response.get_properties();
+  if (!granted.contains(mqtt::property::RECEIVE_MAXIMUM)) {
+    return widest_window;
+  }
+  const int most = mqtt::get<std::uint16_t>(granted, mqtt::property::RECEIVE_MAXIMUM);
+  return std::clamp(most, 1, widest_window);
+}
 
 int protocol_of(const LinkOptions& options) {
   return options.version_5 ? MQTTVERSION_5 : MQTTVERSION_3_1_1;
@@ -33,7 +55,7 @@ int protocol_of(const LinkOptions& options) {
 
 mqtt::create_options client_options(const LinkOptions& options) {
   mqtt::create_options client(protocol_of(options));
-  client.set_max_buffered_messages(publish_window);
+  client.set_max_buffered_messages(widest_window);
   return client;
 }
 
@@ -96,7 +118,11 @@ class Session::Impl {
     mqtt::connect_options connect;
     fill_connect_options(connect, options_);
     try {
-      await(*client_.connect(connect));
+      const mqtt::token_ptr token = client_.connect(connect);
+      await(*token);
+      if (options_.version_5 && options_.qos > 0) {
+        window_ = window_of(token->get_connect_response());
+      }
     } catch (const mqtt::exception& error) {
       const int code = error.get_return_code();
       throw SessionError(code > 0 ? explain_refusal(code, options_)
@@ -107,10 +133,10 @@ class Session::Impl {
   bool subscribe(const std::string& filter) {
     // Without "retain as published", the retain flag marks a replay and nothing else.
     const mqtt::subscribe_options no_echo(/*noLocal=*/true, /*retainAsPublished=*/false);
-    const mqtt::token_ptr token = client_.subscribe(filter, options_.qos, no_echo);
     try {
-      await(*token);
+      await(*client_.subscribe(filter, options_.qos, no_echo));
     } catch (const mqtt::exception& error) {
+      throw_if_lost(error);
       const int code = options_.version_5 ? error.get_reason_code() : error.get_return_code();
       if (code < first_refusal_code) {
         throw;
@@ -123,15 +149,13 @@ class Session::Impl {
   void unsubscribe(const std::string& filter) { await(*client_.unsubscribe(filter)); }
 
   void publish(const Publication& publication) {
-    settle_down_to(publish_window - 1);
+    settle_down_to(window_ - 1);
     try {
       unsettled_.push_back(client_.publish(publication.topic, publication.payload.data(),
                                            publication.payload.size(), options_.qos,
                                            publication.retain));
     } catch (const mqtt::exception& error) {
-      if (error.get_return_code() == MQTTASYNC_DISCONNECTED) {
-        throw;
-      }
+      throw_if_lost(error);
       warn_unpublished(publication.topic, error);
     }
   }
@@ -143,7 +167,7 @@ class Session::Impl {
 
   void check() const {
     if (lost_) {
-      throw SessionError("the connection was closed, or the broker stopped answering");
+      throw SessionError(link_lost);
     }
   }
 
@@ -177,7 +201,7 @@ class Session::Impl {
       try {
         await(*unsettled_.front());
       } catch (const mqtt::exception& error) {
-        check();
+        throw_if_lost(error);
         warn_unpublished(unsettled_.front()->get_message()->get_topic(), error);
       }
       unsettled_.pop_front();
@@ -194,6 +218,7 @@ class Session::Impl {
   Inbox& inbox_;
   Hooks hooks_;
   std::atomic<bool> lost_ = false;
+  std::size_t window_ = widest_window;
   bool warned_ = false;
   std::deque<mqtt::delivery_token_ptr> unsettled_;
   // Last, so that its callbacks have ended before anything that they use goes.

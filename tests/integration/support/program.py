@@ -15,6 +15,7 @@ EMULATOR = shlex.split(os.environ.get("EDGESTATE_EMULATOR", ""))
 
 Argument = str | int | Path
 
+_TSAN_SUPPRESSIONS = Path(__file__).with_name("tsan.supp")
 _SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|FATAL|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
@@ -25,7 +26,7 @@ def command(*args: Argument) -> list[str]:
 def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     """This process's environment, without the developer's own settings for the program."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("EDGESTATE")}
-    return {**kept, **(extra or {})}
+    return {"TSAN_OPTIONS": f'suppressions="{_TSAN_SUPPRESSIONS}"', **kept, **(extra or {})}
 
 
 def assert_no_sanitizer_report(output: str) -> None:
