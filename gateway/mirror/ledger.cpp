@@ -19,16 +19,20 @@ constexpr std::size_t least_generation_size = 32'768;
 class Ledger::Fingerprints {
  public:
   bool insert(std::uint64_t print) {
-    const bool is_new = parts_[print % part_count].insert(print).second;
+    const bool is_new = parts_[part_of(print)].insert(print).second;
     size_ += is_new ? 1 : 0;
     return is_new;
   }
-  void erase(std::uint64_t print) { size_ -= parts_[print % part_count].erase(print); }
-  bool contains(std::uint64_t print) const { return parts_[print % part_count].contains(print); }
+  void erase(std::uint64_t print) { size_ -= parts_[part_of(print)].erase(print); }
+  bool contains(std::uint64_t print) const { return parts_[part_of(print)].contains(print); }
   std::size_t size() const { return size_; }
 
  private:
   static constexpr std::size_t part_count = 64;
+
+  static std::size_t part_of(std::uint64_t print) {
+    return static_cast<std::size_t>(print % part_count);
+  }
 
   std::array<boost::unordered_flat_set<std::uint64_t>, part_count> parts_;
   std::size_t size_ = 0;

@@ -1,0 +1,113 @@
+"""Three gateways of one site into a cluster of three masters, at 20,000 messages a second in all."""
+
+import contextlib
+import time
+from pathlib import Path
+
+from contenders import redis_peers, scratch, started_broker, started_gateway
+from load import FLEET, RATE, Options, cpu_seconds, fill_gateway, in_background, publish
+from results import OURS, Figure
+from support import Broker, Gateway, MqttClient, wait_for
+from support.mirror import key, mirror_table, wait_synced
+from support.redis import RedisClient
+from support.redis_groups import RedisCluster
+
+GATEWAYS = 3
+SECONDS = 20
+PROBE_PERIOD = 0.01
+POLL_PERIOD = 0.002
+
+
+class Probe:
+    """A device that reports a count among the load, and times each until a client can read it."""
+
+    def __init__(self, name: str, publisher: MqttClient, reader: RedisClient) -> None:
+        self._name = name
+        self._publisher = publisher
+        self._reader = reader
+        self._due: list[float] = []
+        self.lags: list[float] = []
+
+    def send(self, due: float) -> None:
+        self._due.append(due)
+        self._publisher.publish(f"devices/{self._name}/state", {"count": len(self._due)})
+
+    def is_waiting(self) -> bool:
+        return len(self.lags) < len(self._due)
+
+    def poll(self) -> None:
+        if self.is_waiting():
+            count = int(self._reader.call("HGET", key(self._name), "count") or 0)
+            now = time.monotonic()
+            self.lags += [now - due for due in self._due[len(self.lags):count]]
+
+
+def p99_lag_ms(probes: list[Probe]) -> float:
+    """Each report is timed from when it was due, so a stall anywhere counts in full."""
+    start = time.monotonic()
+    for number in range(round(SECONDS / PROBE_PERIOD)):
+        due = start + number * PROBE_PERIOD
+        while time.monotonic() < due:
+            for probe in probes:
+                probe.poll()
+            time.sleep(max(0, min(POLL_PERIOD, due - time.monotonic())))
+        probes[number % len(probes)].send(due)
+
+    def all_have_arrived() -> bool:
+        for probe in probes:
+            probe.poll()
+        return not any(probe.is_waiting() for probe in probes)
+
+    wait_for(all_have_arrived, "the last probes")
+    lags = sorted(lag for probe in probes for lag in probe.lags)
+    return lags[len(lags) * 99 // 100] * 1000
+
+
+def broker_of(gateway: Gateway) -> Broker:
+    assert isinstance(gateway.broker, Broker)
+    return gateway.broker
+
+
+def run_once(lag: Figure, cpu: Figure) -> None:
+    devices = FLEET // GATEWAYS
+    rate = -(-RATE // GATEWAYS)
+    count = rate * SECONDS
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(scratch()))
+        cluster = stack.enter_context(RedisCluster(folder, redis_peers()[0].program))
+        config = mirror_table([node.url for node in cluster.nodes], mode="cluster")
+        gateways, probes = [], []
+        for number in range(GATEWAYS):
+            broker = stack.enter_context(started_broker())
+            gateways.append(stack.enter_context(started_gateway(broker, config)))
+            fill_gateway(gateways[-1], devices, devices=devices, prefix=f"line{number}-")
+            wait_synced(gateways[-1])
+            name = f"probe/{number}"
+            publisher = stack.enter_context(MqttClient(broker.port))
+            reader = stack.enter_context(cluster.owner_of(key(name)).connect())
+            probes.append(Probe(name, publisher, reader))
+
+        def load(number: int) -> contextlib.AbstractContextManager[object]:
+            options: Options = {"devices": devices, "prefix": f"line{number}-", "rate": rate}
+            options.update(first=devices, count=count)
+            return in_background(lambda: publish(broker_of(gateways[number]), options))
+
+        before = sum(cpu_seconds(gateway.pid) for gateway in gateways)
+        with contextlib.ExitStack() as loads:
+            for number in range(GATEWAYS):
+                loads.enter_context(load(number))
+            lag.add(OURS, p99_lag_ms(probes))
+        for gateway, probe in zip(gateways, probes):
+            gateway.wait_received(devices + count + len(probe.lags))
+            wait_synced(gateway)
+        spent = sum(cpu_seconds(gateway.pid) for gateway in gateways) - before
+        cpu.add(OURS, spent / (count * GATEWAYS) * 1e6)
+        assert sum(cluster.call_all("DBSIZE")) == (devices + 1) * GATEWAYS
+
+
+def measure(runs: int) -> list[Figure]:
+    lag = Figure(f"Mirror lag p99, three gateways into {redis_peers()[0].name}", "ms", 250)
+    cpu = Figure("CPU a message in those gateways", "µs")
+    for _ in range(runs):
+        run_once(lag, cpu)
+    return [lag, cpu]

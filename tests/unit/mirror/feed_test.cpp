@@ -1,0 +1,273 @@
+#include "gateway/mirror/feed.hpp"
+
+#include <doctest/doctest.h>
+
+#include <map>
+#include <random>
+#include <string>
+#include <vector>
+
+namespace edgestate::mirror {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration lease = 9s;
+using Fleet = std::map<std::string, std::map<std::string, std::string>>;
+
+/// A server with field TTLs, in simulated time.
+struct ModelServer {
+  std::map<std::string, std::map<std::string, Field>> hashes;
+  bool up = true;
+  bool refuses = false;
+  bool renewed = true;
+
+  void run(Job& job, BootTime now) {
+    job.report.health = {.reachable = up, .connected = up};
+    job.report.renewed = up && std::exchange(renewed, false);
+    job.report.listing_failed = !up;
+    if (!up) {
+      renewed = true;
+      return;
+    }
+    for (Write& write : job.writes) {
+      write.result = refuses ? Result::failed : apply(write, now);
+    }
+    if (job.listing != Listing::none) {
+      for (const auto& [device, fields] : visible(now)) {
+        job.report.listed.push_back(device);
+      }
+      job.report.listing_ended = true;
+    }
+  }
+
+  Result apply(const Write& write, BootTime now) {
+    auto& hash = hashes[write.device];
+    std::erase_if(hash,
+                  [&](const auto& held) { return write.whole || held.second.deadline <= now; });
+    for (const std::string& name : write.removed) {
+      hash.erase(name);
+    }
+    for (const Field& field : write.fields) {
+      if (!field.json.empty()) {
+        hash[field.name] = field;
+      } else if (hash.contains(field.name)) {
+        hash[field.name].deadline = field.deadline;
+      }
+    }
+    return hash.size() == write.length ? Result::done : Result::differs;
+  }
+
+  Fleet visible(BootTime now) const {
+    Fleet fleet;
+    for (const auto& [device, hash] : hashes) {
+      for (const auto& [name, field] : hash) {
+        if (now < field.deadline) {
+          fleet[device][name] = field.json;
+        }
+      }
+    }
+    return fleet;
+  }
+};
+
+StoreSettings three_kinds_of_group() {
+  const std::vector<FieldTtl> mixed{{"f0", Ttl{3s}}, {"f1", Ttl::while_online()}};
+  return {
+      .groups = {{.name = "timed", .options = {.ttl = Ttl{40s}, .field_ttl = mixed}},
+                 {.name = "online", .options = {.ttl = Ttl::while_online(), .field_ttl = mixed}},
+                 {.name = "lasting", .options = {.ttl = Ttl{24h}}}}};
+}
+
+struct FeedRig {
+  BootTime now{1000s};
+  Store store{three_kinds_of_group(), now, 1};
+  Feed feed{store, lease, now, 1};
+  ModelServer server;
+
+  void set(const std::string& device, const std::string& field, std::optional<Value> value) {
+    const FieldChange change{.name = field, .value = value};
+    apply({.device = device, .fields = {&change, 1}});
+  }
+
+  void apply(const Update& update) { REQUIRE(store.apply(update, now) == Outcome::applied); }
+
+  Job exchange() {
+    Job job;
+    while (feed.fill(job, now)) {
+    }
+    server.run(job, now);
+    feed.settle(job, now);
+    return job;
+  }
+
+  void wait(Duration duration) {
+    for (const BootTime end = now + duration; now < end;) {
+      now += 250ms;
+      while (store.maintain(now)) {
+      }
+      exchange();
+    }
+  }
+
+  void converge() {
+    for (int turn = 0; turn < 200; ++turn) {
+      wait(250ms);
+      if (const MirrorStatus status = feed.status(now); status.synced && status.backlog == 0) {
+        return;
+      }
+    }
+    FAIL("the mirror does not come to rest");
+  }
+
+  Fleet fresh() const {
+    Fleet fleet;
+    store.scan("", now, Scope::listed, [&](const DeviceView& device) {
+      device.for_each_reading([&](const Reading& reading) {
+        if (reading.fresh) {
+          append_json(fleet[std::string(device.id())][std::string(reading.name)], reading.value);
+        }
+      });
+      return true;
+    });
+    return fleet;
+  }
+};
+
+std::string lasting(int number) {
+  return "lasting/" + std::to_string(number);
+}
+
+void change_at_random(FeedRig& rig, std::mt19937& random) {
+  const std::vector<std::string> groups{"timed/", "online/", "lasting/"};
+  const std::string device = groups[random() % 3] + std::to_string(random() % 4);
+  const std::string field = "f" + std::to_string(random() % 4);
+  const auto availability = random() % 2 == 0 ? Availability::online : Availability::offline;
+  switch (random() % 16) {
+    case 0:
+      rig.apply({.device = device, .removes = true});
+      break;
+    case 1:
+      rig.set(device, field, std::nullopt);
+      break;
+    case 2:
+      rig.apply({.device = device, .availability = availability, .bridge = "hub/1"});
+      break;
+    case 3:
+      rig.apply({.device = "hub/1", .availability = availability});
+      break;
+    case 4:
+      rig.store.set_broker_connected(random() % 4 != 0, rig.now);
+      break;
+    case 5:
+    case 6:
+    case 7:
+      rig.wait(250ms * (random() % 12));
+      break;
+    default:
+      rig.set(device, field, static_cast<std::int64_t>(random() % 1000));
+  }
+}
+
+}  // namespace
+
+TEST_CASE("changes to one device become one write, of the fields that they touched") {
+  FeedRig rig;
+  for (const char* field : {"a", "b", "c"}) {
+    rig.set("lasting/1", field, std::int64_t{0});
+  }
+  rig.converge();
+  for (std::int64_t value = 1; value <= 1000; ++value) {
+    rig.set("lasting/1", "a", value);
+  }
+  rig.set("lasting/1", "b", std::nullopt);
+  rig.now += 40ms;
+  CHECK(rig.feed.status(rig.now).backlog == 1);
+  CHECK(rig.feed.status(rig.now).lag.count() == 40);
+
+  const Job job = rig.exchange();
+  REQUIRE(job.writes.size() == 1);
+  REQUIRE(job.writes[0].fields.size() == 1);
+  CHECK(job.writes[0].fields[0].json == "1000");
+  CHECK(job.writes[0].removed == std::vector<std::string>{"b"});
+  CHECK(rig.feed.status(rig.now).lag.count() == 0);
+}
+
+TEST_CASE("the backlog keeps within its bytes, whatever the number of devices and names") {
+  constexpr std::size_t most_bytes = 10'000;
+  Backlog backlog(most_bytes);
+  int refused = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    const auto touch = [i](Change& change) {
+      change.touch(std::to_string(i));
+      change.remove(std::to_string(i));
+    };
+    refused += backlog.note(lasting(i % 500), {}, touch) ? 0 : 1;
+    REQUIRE(backlog.bytes() < most_bytes + 1000);
+  }
+  CHECK(refused > 0);
+  while (!backlog.empty()) {
+    backlog.take_oldest();
+  }
+  CHECK(backlog.bytes() == 0);
+}
+
+TEST_CASE("more deletions than the backlog holds reach the server, and spare a neighbour's keys") {
+  constexpr int devices = 14'000;
+  FeedRig rig;
+  for (int i = 0; i < devices; ++i) {
+    rig.set(lasting(i), "v", true);
+  }
+  rig.converge();
+  rig.server.hashes["lasting/theirs"]["v"] = {"v", "1", BootTime::max()};
+
+  rig.server.up = false;
+  rig.exchange();
+  for (int i = 1; i < devices; ++i) {
+    rig.apply({.device = lasting(i), .removes = true});
+  }
+  CHECK(rig.feed.status(rig.now).backlog < devices - 1);
+  // Devices that the server never saw must not crowd out the memory of those that it has.
+  for (int i = devices; i < devices + 70'000; ++i) {
+    rig.set(lasting(i), "v", true);
+    rig.apply({.device = lasting(i), .removes = true});
+  }
+  rig.server.up = true;
+  rig.converge();
+  const Fleet expected{{"lasting/0", {{"v", "true"}}}, {"lasting/theirs", {{"v", "1"}}}};
+  CHECK((rig.server.visible(rig.now) == expected));
+}
+
+TEST_CASE("the server converges on the store after any changes, outages and losses") {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    std::mt19937 random(seed);
+    FeedRig rig;
+    auto dump = rig.server.hashes;
+    for (int round = 0; round < 40; ++round) {
+      CAPTURE(seed);
+      CAPTURE(round);
+      const auto trouble = random() % 6;
+      rig.server.up = trouble > 2;
+      rig.server.refuses = trouble == 3;
+      for (int i = 0; i < 25; ++i) {
+        change_at_random(rig, random);
+      }
+      rig.exchange();
+      if (trouble == 0) {
+        rig.server.hashes.clear();
+      } else if (trouble == 1) {
+        std::swap(rig.server.hashes, dump);
+      }
+      rig.server.up = true;
+      rig.server.refuses = false;
+      rig.converge();
+      REQUIRE((rig.server.visible(rig.now) == rig.fresh()));
+    }
+    // With the gateway gone, only what has a TTL of its own is left after the lease.
+    for (const auto& [device, fields] : rig.server.visible(rig.now + lease)) {
+      CHECK_FALSE(device.starts_with("online/"));
+    }
+  }
+}
+
+}  // namespace edgestate::mirror
