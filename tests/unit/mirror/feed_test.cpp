@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace edgestate::mirror {
@@ -177,6 +178,7 @@ TEST_CASE("changes to one device become one write, of the fields that they touch
     rig.set("lasting/1", field, std::int64_t{0});
   }
   rig.converge();
+  rig.wait(250ms);  // for this second's audit
   for (std::int64_t value = 1; value <= 1000; ++value) {
     rig.set("lasting/1", "a", value);
   }
