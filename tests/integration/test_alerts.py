@@ -1,0 +1,154 @@
+"""Events, group summaries and Home Assistant discovery, as an MQTT client sees them."""
+
+import http.server
+import os
+import queue
+import re
+import signal
+import subprocess
+import threading
+
+import pytest
+from support import ROOT, TIMEOUT, device_path, wait_for
+
+EVENTS = "edgestate/events"
+
+
+def wait_summary(mqtt, topic, **expected):
+    mqtt.wait_message(topic, lambda summary: summary.payload and summary.json() == expected)
+
+
+def test_a_freezer_falls_silent_and_comes_back(start_gateway, mqtt, connect):
+    mqtt.subscribe("edgestate/#")
+    gateway = start_gateway('[[group]]\nname = "freezers"\nttl = "200ms"')
+    gateway.feed("devices/freezers/1/state", {"t": -18})
+
+    event = mqtt.wait_message(EVENTS)
+    assert not event.retain
+    fields = event.json()
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", fields.pop("at"))
+    assert fields == {
+        "type": "status",
+        "device": "freezers/1",
+        "group": "freezers",
+        "status": "silent",
+        "reason": "timeout",
+    }
+
+    topic = "edgestate/groups/freezers"
+    wait_summary(mqtt, topic, ok=False, online=0, problems=1, devices=["freezers/1"])
+    latecomer = connect()
+    latecomer.subscribe(topic)
+    assert latecomer.messages[0].json()["ok"] is False
+
+    gateway.feed("devices/freezers/1/state", {"t": -18})
+    back = mqtt.wait_message(EVENTS, lambda event: event.json()["status"] == "online")
+    assert back.json()["reason"] is None
+
+
+def test_thousands_of_events_at_once_all_arrive(start_gateway, start_broker, connect):
+    broker = start_broker("max_queued_messages 0")
+    listener = connect(broker.port)
+    listener.subscribe(EVENTS)
+    gateway = start_gateway('[[group]]\nname = "tags"\nttl = "100ms"', broker=broker)
+    gateway.feed_many((f"devices/tags/{n}/state", {"t": n}) for n in range(2000))
+    wait_for(lambda: len(listener.messages) == 2000, "an event for each device")
+    assert len({event.json()["device"] for event in listener.messages}) == 2000
+    assert gateway.stats()["mqtt"]["reconnects"] == 0
+
+
+def test_a_bridge_outage_is_one_event(gateway, mqtt):
+    mqtt.subscribe(EVENTS)
+    gateway.feed("zigbee2mqtt/bridge/state", {"state": "online"})
+    gateway.feed_many((f"zigbee2mqtt/lamp{n}", {"state": "ON"}) for n in range(30))
+    gateway.feed("devices/last/word/state", {"t": 1})
+
+    gateway.feed("zigbee2mqtt/bridge/state", {"state": "offline"})
+    gateway.feed("devices/last/word/availability", "offline")
+    mqtt.wait_message(EVENTS, lambda event: event.json().get("device") == "last/word")
+    [outage] = [e.json() for e in mqtt.received(EVENTS)[:-1] if not e.json().get("online")]
+    assert (outage["type"], outage["online"]) == ("bridge", False)
+
+
+def test_a_summary_left_by_an_earlier_run_is_cleared(start_gateway, mqtt):
+    mqtt.publish("edgestate/groups/old", {"ok": False}, retain=True)
+    mqtt.subscribe("#")
+    start_gateway()
+    mqtt.wait_message("edgestate/groups/old", lambda summary: not summary.payload)
+    assert not [message for message in mqtt.messages if message.topic.startswith("homeassistant")]
+
+
+def test_a_group_name_that_no_topic_could_hold_costs_no_connection(gateway, mqtt):
+    mqtt.subscribe("edgestate/groups/+")
+    assert gateway.request("PATCH", device_path("a+b#/c"), {"t": 1}).status == 200
+    wait_summary(mqtt, "edgestate/groups/a%2Bb%23", ok=True, online=1, problems=0, devices=[])
+    assert gateway.stats()["mqtt"]["reconnects"] == 0
+
+
+def test_home_assistant_discovery(start_gateway, mqtt):
+    mqtt.subscribe("#")
+    gateway = start_gateway(
+        'home_assistant.discovery = true\nmqtt = { publish_prefix = "site/1", version = "3.1.1" }'
+    )
+    gateway.feed("devices/cold room/a/state", {"t": 1})
+    stem = "homeassistant/binary_sensor/site_2F1"
+
+    link = mqtt.wait_message(f"{stem}/gateway/config").json()
+    assert link["device_class"] == "connectivity"
+    assert mqtt.wait_message(link["state_topic"]).text == link["payload_on"]
+
+    config_topic = f"{stem}/group-cold_20room/config"
+    group = mqtt.wait_message(config_topic).json()
+    assert group["device_class"] == "problem"
+    assert group["availability_topic"] == link["state_topic"] == "site/1/status"
+    assert group["device"] == link["device"]
+    assert group["unique_id"] != link["unique_id"]
+    wait_summary(mqtt, group["state_topic"], ok=True, online=1, problems=0, devices=[])
+
+    # Under 3.1.1 the gateway hears all of this back, and must take none of it for a device.
+    gateway.feed("devices/cold room/a/state", b"")
+    for topic in (config_topic, group["state_topic"]):
+        mqtt.wait_message(topic, lambda message: not message.payload)
+    wait_for(lambda: gateway.stats()["mqtt"]["ignored"] >= 6, "its own messages")
+    assert gateway.devices() == []
+
+
+@pytest.fixture
+def phone():
+    """Stands in for a notification service: its URL, and a queue of the texts posted to it."""
+    texts = queue.Queue()
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            texts.put(self.rfile.read(int(self.headers["Content-Length"])).decode())
+            self.send_response(204)
+            self.end_headers()
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/topic", texts
+        server.shutdown()
+
+
+def test_the_recipe_in_the_docs_reaches_a_phone(start_gateway, broker, phone):
+    url, texts = phone
+    page = (ROOT / "docs" / "alerts.md").read_text()
+    config, script = (re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("toml", "sh"))
+    gateway = start_gateway(config)
+    gateway.feed("zigbee2mqtt/Freezer", {"temperature": -18})
+
+    script = script.replace("mosquitto_sub", f"mosquitto_sub -h 127.0.0.1 -p {broker.port}")
+    alert = subprocess.Popen(
+        ["sh", "-c", script, "freezer-alert", url],
+        env={"PATH": os.environ["PATH"]},
+        start_new_session=True,
+    )
+    try:
+        assert texts.get(timeout=TIMEOUT) == "No freezer is overdue"
+        gateway.reload(config.replace("30m", "100ms"))
+        assert texts.get(timeout=TIMEOUT) == "Not reporting: zigbee2mqtt/Freezer"
+        gateway.kill()
+        assert texts.get(timeout=TIMEOUT) == "edgestate has stopped watching the freezers"
+    finally:
+        os.killpg(alert.pid, signal.SIGTERM)
+        alert.wait()
