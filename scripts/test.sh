@@ -14,10 +14,15 @@ folder=$(build_folder "$preset")
 install_packages build test
 "$root/scripts/peers.sh"
 configure "$preset" -DEDGESTATE_TESTS=ON
-build "$preset"
 
 export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
-ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
+if [[ $preset == tsan ]]; then
+  # The threads meet in the program; nearly all the unit tests have only one.
+  build "$preset" --target edgestate
+else
+  build "$preset"
+  ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
+fi
 
 # Most of an integration test is waiting, so there are more workers than cores.
 cd "$root/tests/integration"
