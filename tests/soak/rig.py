@@ -1,0 +1,132 @@
+"""A broker, a gateway and a publisher under steady load, with the checks that must always hold."""
+
+import contextlib
+import glob
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from support import Broker, Gateway, MqttClient, wait_for
+
+from .model import Model, Span, boot_now
+from .traffic import DEAD_DEVICES, Traffic, dead_sensors
+
+BATCH_PERIOD_S = 0.1
+FIRST_TTL_S = 10
+FIRST_CAP_MIB = 4
+
+
+def config(ttl_s: int = FIRST_TTL_S, cap_mib: int = FIRST_CAP_MIB) -> str:
+    return f"""
+        store.max_memory = "{cap_mib}MiB"
+        snapshot = {{ interval = "2s", max_write_per_day = "1000GiB" }}
+
+        [[group]]
+        name = "followed"
+        match = ["followed/*"]
+        ttl = {ttl_s}
+        keep_stale = "forever"
+        pinned = true
+
+        [[group]]
+        name = "dead"
+        pinned = true
+
+        [[group]]
+        name = "marker"
+        pinned = true
+
+        [[group]]
+        name = "churn0"
+        ttl = "1s"
+        keep_stale = "2s"
+
+        [[group]]
+        name = "default"
+        ttl = "3s"
+    """
+
+
+class Rig:
+    """`folder` takes the logs, and `disk`, a small file system, the snapshot."""
+
+    def __init__(self, folder: Path, disk: Path, seed: int) -> None:
+        self.disk = disk
+        self.model = Model(FIRST_TTL_S)
+        self.sent = 0
+        self._traffic = Traffic(seed, self.model)
+        self._markers = itertools.count()
+        self._date_file = folder / "date-offset"
+        self.step_date(0)
+
+        retained = f"persistence true\npersistence_location {folder}/\n"
+        self.broker = Broker(folder / "broker", retained)
+        [faketime] = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
+        variables = {
+            "EDGESTATE_DB": str(disk / "edgestate.db"),
+            "LD_PRELOAD": faketime,
+            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            "FAKETIME_TIMESTAMP_FILE": str(self._date_file),
+            "FAKETIME_CACHE_DURATION": "1",
+        }
+        self.gateway = Gateway(folder / "gateway", self.broker, config(), env=variables)
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        with self.broker, contextlib.closing(self.gateway):
+            self.publisher = MqttClient(self.broker.port)
+            self.publisher.publish_many(dead_sensors(), retain=True)
+            self.gateway.start()
+            self.catch_up()
+            yield
+            assert self.gateway.stop() == 0, "the gateway did not stop cleanly"
+
+    def step_date(self, days: int) -> None:
+        """Sets the gateway's date this far from the true one."""
+        draft = self._date_file.with_suffix(".new")
+        draft.write_text(f"{days:+}d")
+        draft.replace(self._date_file)
+
+    def send_batch(self) -> Span:
+        """The caller ends the span once the batch has arrived, or no longer can."""
+        arrives = Span()
+        self.sent += self.publisher.publish_many(self._traffic.batch(arrives))
+        return arrives
+
+    def catch_up(self) -> None:
+        """Waits until the gateway has dealt with all that was sent."""
+        marker = {"number": next(self._markers)}
+        self.publisher.publish("devices/marker/last/state", marker)
+        wait_for(
+            lambda: (self.gateway.device("marker/last") or {}).get("fields") == marker,
+            "the gateway to catch up",
+        )
+
+    def load(self, seconds: float) -> None:
+        deadline = boot_now() + seconds
+        while boot_now() < deadline:
+            arrives = self.send_batch()
+            self.catch_up()
+            arrives.end()
+            time.sleep(max(0, arrives.began + BATCH_PERIOD_S - boot_now()))
+
+    def snapshot(self) -> None:
+        self.gateway.snapshot()
+        self.model.saved()
+
+    def check(self, lost_after: int | None = None) -> None:
+        read = Span()
+        followed = self.gateway.devices(group="followed")
+        read.end()
+        self.model.check(followed, read, lost_after)
+
+        dead = self.gateway.devices(group="dead")
+        assert len(dead) == DEAD_DEVICES, f"{len(dead)} of {DEAD_DEVICES} retained devices are left"
+        for device in dead:
+            assert device["status"] == "silent" and not device["fields"], f"revived: {device}"
+
+        stats = self.gateway.stats()
+        assert stats["store"]["used_bytes"] <= stats["store"]["max_bytes"], stats["store"]
+        assert stats["store"]["queue_entries"] == stats["store"]["devices"], stats["store"]
+        assert stats["mqtt"]["dropped_incoming"] == 0, stats["mqtt"]
