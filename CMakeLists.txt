@@ -4,6 +4,7 @@ project(edgestate VERSION 0.1.0 LANGUAGES C CXX
 
 option(EDGESTATE_GATEWAY "Build the program as well as the storage library" ${PROJECT_IS_TOP_LEVEL})
 option(EDGESTATE_TESTS "Build the tests" OFF)
+option(EDGESTATE_FUZZ "Build the fuzz targets, which need Clang" OFF)
 option(EDGESTATE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -24,4 +25,7 @@ if(EDGESTATE_TESTS)
   edgestate_configure(edgestate_device)
   edgestate_configure(linux_sensor)
   add_subdirectory(tests)
+endif()
+if(EDGESTATE_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

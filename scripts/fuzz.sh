@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Runs all the fuzz targets, or the named ones, for a minute each:
+# fuzz.sh [decoders] [duration] [size] [timestamp] [LIBFUZZER_OPTION...]
+
+# shellcheck source=scripts/lib/common.sh
+source "$(dirname "$0")/lib/common.sh"
+
+targets=()
+options=()
+for argument in "$@"; do
+  if [[ $argument == -* ]]; then
+    options+=("$argument")
+  elif [[ -f $root/tests/fuzz/$argument.cpp ]]; then
+    targets+=("$argument")
+  else
+    die "there is no fuzz target named $argument"
+  fi
+done
+((${#targets[@]} > 0)) || targets=(decoders duration size timestamp)
+folder=$(build_folder fuzz)
+
+install_packages build fuzz
+configure fuzz -DCMAKE_CXX_COMPILER="$(command -v clang++-16 || command -v clang++)"
+build fuzz --target "${targets[@]/#/fuzz_}"
+
+export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
+for target in "${targets[@]}"; do
+  say "Fuzzing $target"
+  corpus=$folder/corpus/$target
+  /usr/bin/python3 "$root/tests/fuzz/seed.py" "$target" "$corpus"
+  "$folder/tests/fuzz/fuzz_$target" "$corpus" -max_total_time=60 -max_len=4096 -timeout=60 \
+    -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$folder/$target-" \
+    "${options[@]}" || die "to repeat the failure, give $folder/tests/fuzz/fuzz_$target its input"
+done

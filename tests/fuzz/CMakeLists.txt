@@ -1,0 +1,11 @@
+function(edgestate_fuzzer name)
+  add_executable(fuzz_${name} ${name}.cpp)
+  edgestate_configure(fuzz_${name})
+  target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+edgestate_fuzzer(decoders edgestate_decode)
+edgestate_fuzzer(timestamp edgestate_decode)
+edgestate_fuzzer(duration edgestate_units)
+edgestate_fuzzer(size edgestate_units)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+/// Each target defines this.
+void fuzz(std::string_view input);
+
+inline void require(bool holds, const char* rule) {
+  if (!holds) {
+    std::fprintf(stderr, "broken rule: %s\n", rule);
+    std::abort();
+  }
+}
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): a target is one file.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  fuzz({reinterpret_cast<const char*>(data), size});
+  return 0;
+}

@@ -1,0 +1,51 @@
+"""Writes a fuzz target's first inputs into a folder: seed.py TARGET FOLDER"""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+CASES = Path(__file__).resolve().parents[1] / "unit" / "decode" / "cases"
+NOW = 1772359200  # The time in decoders.cpp.
+
+TEXTS = {
+    "duration": ["250ms", "90", "1h30m", "1.5 Hours", "7d", "365000 days", "2 weeks"],
+    "size": ["64MiB", "64 mb", "1.5g", "512 KiB", "9007199254740992"],
+    "timestamp": ["2026-03-01T10:00:00Z", "2024-02-29 23:59:60.123456789-0530", "1772359200.25"],
+}
+
+
+def time_text(placeholder: re.Match[str]) -> str:
+    seconds = NOW - int(placeholder[2])
+    if placeholder[1] == "iso":
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+    return str(seconds * 1000 if placeholder[1] == "ms" else seconds)
+
+
+def encode(message: dict[str, Any]) -> bytes:
+    """The form that decoders.cpp reads."""
+    head = ("R" if message.get("before_start") else "L") + message["topic"] + "\n"
+    text = re.sub(r"\{\{(iso|s|ms)-(\d+)\}\}", time_text, message.get("payload", ""))
+    return (head + text).encode() + bytes.fromhex(message.get("payload_hex", "")) + b"\x1e\x1e"
+
+
+def inputs(target: str) -> Iterator[bytes]:
+    if target != "decoders":
+        yield from (text.encode() for text in TEXTS[target])
+        return
+    for file in sorted(CASES.glob("*.jsonl")):
+        for line in file.read_bytes().splitlines():
+            yield b"".join(map(encode, json.loads(line)["messages"]))
+
+
+def main(target: str, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, data in enumerate(inputs(target)):
+        (folder / f"seed-{number}").write_bytes(data)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
