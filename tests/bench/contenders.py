@@ -63,7 +63,7 @@ class RedisPeer:
         with scratch() as folder, RedisServer(Path(folder), self.program, settings) as server:
             yield server
 
-    def send(self, server: RedisServer, **options: object) -> None:
+    def send(self, server: RedisServer, *, may_refuse: bool = False, **options: object) -> None:
         """Pipelined, which is the server's cheapest way to take updates."""
         form = "field_ttls" if self.field_ttls else "key_ttls"
         with running(tool("load", {**options, "format": form}), stdout=subprocess.PIPE) as load:
@@ -71,7 +71,8 @@ class RedisPeer:
                 ["redis-cli", "-p", str(server.port), "--pipe"],
                 stdin=load.stdout,
                 stdout=subprocess.DEVNULL,
-                check=True,
+                stderr=subprocess.DEVNULL if may_refuse else None,
+                check=not may_refuse,
             )
 
 

@@ -10,10 +10,12 @@ namespace edgestate::live {
 
 /// A reading or a note. A record's body is a row of these, each as:
 ///
-///     varint   the name's id, doubled, plus one if a stamp follows
-///     byte     the stamp's kind and origin      } left out if the same as the entry before,
-///     varint   its time, less the one before    } as for the fields of one message
+///     varint   the name's id, doubled, plus one if the stamp differs from that of the entry before
+///     varint   if so: its time less the one before, doubled, plus one if the next byte is there
+///     byte     its kind and origin, if they differ
 ///     ...      the packed value
+///
+/// So the fields of one message share a stamp.
 struct Entry {
   TextId name = no_text;
   /// Means nothing for a note.

@@ -34,7 +34,8 @@ def measure(runs: int) -> list[Figure]:
             idle = rss_bytes(server.pid)
             peaks = []
             for first in (0, ROUND):
-                redis.send(server, first=first, count=ROUND, **WORKLOAD)
+                # At its cap Redis answers a few writes with an error, though it could evict.
+                redis.send(server, may_refuse=True, first=first, count=ROUND, **WORKLOAD)
                 peaks.append(peak_mib(server.pid, idle))
             peak.add(redis.name, peaks[1])
             drift.add(redis.name, peaks[1] - peaks[0])

@@ -96,8 +96,8 @@ def of_redis_during_saves() -> float:
     peer = redis_peers()[0]
     with peer.started() as server:
         peer.send(server)
-        options = {"first": FLEET, "count": RATE * SECONDS, "rate": RATE}
-        with in_background(lambda: peer.send(server, **options)) as load:
+        count = RATE * SECONDS
+        with in_background(lambda: peer.send(server, first=FLEET, count=count, rate=RATE)) as load:
 
             def keep_saving() -> None:
                 while load.is_alive():
