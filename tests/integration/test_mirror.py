@@ -55,6 +55,15 @@ def test_a_device_is_a_hash_of_json_texts_that_follows_every_change(start_gatewa
     wait_for(lambda: server.call("DBSIZE") == 0, "the key to go")
 
 
+def test_a_device_at_the_limits(start_gateway, server):
+    gateway = start_gateway(mirror_table(server.url))
+    fields = {f"f{number}": number for number in range(4095)} | {"n" * 255: "x" * 65_000}
+    gateway.feed("devices/g/a/state", fields)
+    wait_mirrored({"g/a": fields}, server)
+    gateway.feed("devices/g/a/state", {f"f{number}": None for number in range(4095)})
+    wait_mirrored({"g/a": {"n" * 255: "x" * 65_000}}, server)
+
+
 def test_only_changed_fields_are_sent(start_gateway, server):
     gateway = start_gateway(mirror_table(server.url))
     gateway.feed("devices/g/a/state", {"kept": "old", "moving": 1})

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from support import device_path, free_port, wait_for
-from support.mirror import fresh, key, mirror_table, mirrored, wait_error, wait_mirrored, wait_synced
+from support.mirror import fresh, key, mirror_table, mirrored
+from support.mirror import wait_error, wait_mirrored, wait_synced
 from support.redis import RedisServer, redis_programs
 
 
@@ -166,6 +167,13 @@ def test_the_documented_acl_is_enough(start_gateway, start_server):
     wait_synced(gateway)
     assert mirrored(server) == {"g/1": {"v": 1}, "g/2": {"v": 1, "w": 1}}
     assert server.call("ACL", "LOG") == []
+
+
+def test_a_server_of_another_kind_is_an_error(start_gateway, start_broker):
+    port = start_broker().port
+    gateway = start_gateway(mirror_table(f"127.0.0.1:{port}"))
+    assert not wait_error(gateway, f"127.0.0.1:{port}: ")["connected"]
+    gateway.wait_healthy()
 
 
 @pytest.mark.parametrize(

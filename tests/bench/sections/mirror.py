@@ -1,4 +1,4 @@
-"""Three gateways of one site into a cluster of three masters, at 20,000 messages a second in all."""
+"""Three gateways of one site into a three-master cluster, at 20,000 messages a second in all."""
 
 import contextlib
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 from contenders import redis_peers, scratch, started_broker, started_gateway
 from load import FLEET, RATE, Options, cpu_seconds, fill_gateway, in_background, publish
 from results import OURS, Figure
-from support import Broker, Gateway, MqttClient, wait_for
+from support import TIMEOUT, Broker, Gateway, MqttClient, publish_packet
 from support.mirror import key, mirror_table, wait_synced
 from support.redis import RedisClient
 from support.redis_groups import RedisCluster
@@ -15,7 +15,7 @@ from support.redis_groups import RedisCluster
 GATEWAYS = 3
 SECONDS = 20
 PROBE_PERIOD = 0.01
-POLL_PERIOD = 0.002
+POLL_PERIOD = 0.005
 
 
 class Probe:
@@ -30,7 +30,8 @@ class Probe:
 
     def send(self, due: float) -> None:
         self._due.append(due)
-        self._publisher.publish(f"devices/{self._name}/state", {"count": len(self._due)})
+        report = {"count": len(self._due)}
+        self._publisher.send(publish_packet(f"devices/{self._name}/state", report))
 
     def is_waiting(self) -> bool:
         return len(self.lags) < len(self._due)
@@ -44,21 +45,17 @@ class Probe:
 
 def p99_lag_ms(probes: list[Probe]) -> float:
     """Each report is timed from when it was due, so a stall anywhere counts in full."""
+    total = round(SECONDS / PROBE_PERIOD)
     start = time.monotonic()
-    for number in range(round(SECONDS / PROBE_PERIOD)):
-        due = start + number * PROBE_PERIOD
-        while time.monotonic() < due:
-            for probe in probes:
-                probe.poll()
-            time.sleep(max(0, min(POLL_PERIOD, due - time.monotonic())))
-        probes[number % len(probes)].send(due)
-
-    def all_have_arrived() -> bool:
+    sent = 0
+    while sent < total or any(probe.is_waiting() for probe in probes):
+        assert time.monotonic() < start + SECONDS + TIMEOUT, "the last probes do not arrive"
+        while sent < total and (due := start + sent * PROBE_PERIOD) <= time.monotonic():
+            probes[sent % len(probes)].send(due)
+            sent += 1
         for probe in probes:
             probe.poll()
-        return not any(probe.is_waiting() for probe in probes)
-
-    wait_for(all_have_arrived, "the last probes")
+        time.sleep(POLL_PERIOD)
     lags = sorted(lag for probe in probes for lag in probe.lags)
     return lags[len(lags) * 99 // 100] * 1000
 
