@@ -99,6 +99,8 @@ class ChangeListener {
   virtual void on_expire(const DeviceView& /*device*/, std::span<const std::string> /*fields*/) {}
   /// A known device has a new status. Not called for what a bridge or broker outage explains.
   virtual void on_status(const DeviceView& /*device*/) {}
+  /// The first change to a device or a placeholder since `Store::mark_saved`.
+  virtual void on_dirty(std::string_view /*id*/) {}
   /// Just before a device or a placeholder goes.
   virtual void on_remove(const DeviceView& /*device*/, Removal /*cause*/) {}
   virtual void on_bridge(std::string_view /*bridge*/, bool /*online*/, BootTime /*now*/) {}

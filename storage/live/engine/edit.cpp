@@ -114,6 +114,9 @@ Outcome Edit::reserve(Room room) {
 bool Edit::settle_status() {
   const Liveness liveness(state_, life_, *policy_, state_.now);
   const bool must_tell = update_status(life_, liveness, state_.now);
+  if (life_.dirty && !state_.devices[ref_].life.dirty) {
+    state_.tell([&](ChangeListener& listener) { listener.on_dirty(id_); });
+  }
   state_.devices.set_life(ref_, life_);
   // A deadline that only moves later leaves the queue alone: the entry is put back when it pops.
   const BootTime deadline = next_deadline(life_, liveness, readings_due_, state_.now);
