@@ -116,7 +116,9 @@ void Gateway::tick() {
   loop_.after(tick_period, [this] { tick(); });
   clock_.refresh();
   work();
-  ingest_.set_awaiting_clock(snapshots_.status().awaiting_clock);
+  const SnapshotStatus snapshot = snapshots_.status();
+  ingest_.set_awaiting_clock(snapshot.awaiting_clock);
+  snapshot_log_.report(snapshot);
   service_manager_.keep_alive(boot_now());
 }
 

@@ -6,6 +6,7 @@
 #include "gateway/alerts/group_summaries.hpp"
 #include "gateway/alerts/status_events.hpp"
 #include "gateway/app/service_manager.hpp"
+#include "gateway/app/snapshot_log.hpp"
 #include "gateway/config/config.hpp"
 #include "gateway/core/loop.hpp"
 #include "gateway/http/server.hpp"
@@ -55,6 +56,7 @@ class Gateway {
   BootTime started_;
   Store store_;
   Snapshotter snapshots_;
+  SnapshotLog snapshot_log_;
   Ingest ingest_;
   std::optional<StatusEvents> events_;
   std::optional<GroupSummaries> summaries_;

@@ -1,4 +1,4 @@
-find_package(SQLite3 REQUIRED)
+find_package(SQLite3 3.37 REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 

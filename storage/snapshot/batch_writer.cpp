@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
+#include <system_error>
 #include <utility>
 
 namespace edgestate::snapshot {
@@ -14,7 +16,7 @@ constexpr unsigned most_files_set_aside = 3;
 
 BatchWriter::BatchWriter(const std::filesystem::path& path)
     : file_(path), vfs_([this](const FileChange& change) {
-        result_.written_bytes += change.bytes.size();
+        result_.written_bytes += meter_.cost_of(change);
         return SQLITE_OK;
       }) {
   // Power was lost while the file was being made. Only a writer can roll that back.
@@ -42,9 +44,9 @@ std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
     commit();
   } catch (const DatabaseError& error) {
     corrupt_ = error.corrupt();
-    fail("cannot write " + file_.path().string() + ": " + error.what(), error.disk_full());
+    fail(explain(error));
   } catch (const std::exception& error) {
-    fail(error.what(), false);
+    fail({error.what()});
   }
   return std::exchange(result_, {});
 }
@@ -86,12 +88,22 @@ void BatchWriter::commit() {
                             ", so its WAL grows until that ends";
     }
   } catch (const DatabaseError& error) {
-    result_.wal_warning = "cannot fold the WAL into " + file_.path().string() + ": " + error.what();
+    result_.wal_warning = "snapshots stay in the WAL for now: " + explain(error).cause;
   }
 }
 
-void BatchWriter::fail(const std::string& cause, bool disk_full) {
-  result_.failure = {cause, disk_full};
+/// SQLite's own words are vague, and its errno is often lost, or that of a later call.
+SnapshotFailure BatchWriter::explain(const DatabaseError& error) {
+  int code = vfs_.take_system_code();
+  code = code != 0 ? code : file_.write_denial();
+  code = code != 0 ? code : error.system_code();
+  const std::string detail = code == 0 ? "" : " (" + std::generic_category().message(code) + ")";
+  return {.cause = "cannot write " + file_.path().string() + ": " + error.what() + detail,
+          .disk_full = error.disk_full() || code == ENOSPC || code == EDQUOT || code == EFBIG};
+}
+
+void BatchWriter::fail(SnapshotFailure failure) {
+  result_.failure = std::move(failure);
   result_.needs_rewrite = corrupt_;
   if (log_ && corrupt_) {
     log_->abandon();

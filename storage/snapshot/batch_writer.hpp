@@ -10,6 +10,7 @@
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 #include "storage/snapshot/watched_vfs.hpp"
+#include "storage/snapshot/write_meter.hpp"
 
 namespace edgestate::snapshot {
 
@@ -33,7 +34,7 @@ struct WriteResult {
   /// What became of a file that turned out to be corrupt.
   std::optional<std::string> corruption_warning;
   std::uint64_t appended_bytes = 0;
-  /// All that SQLite wrote for it.
+  /// All that went to the disk for it.
   std::uint64_t written_bytes = 0;
 };
 
@@ -55,10 +56,12 @@ class BatchWriter {
  private:
   bool begin(const Boot& boot, bool rewrites);
   void commit();
-  void fail(const std::string& cause, bool disk_full);
+  SnapshotFailure explain(const DatabaseError& error);
+  void fail(SnapshotFailure failure);
 
   SnapshotFile file_;
   WriteResult result_;
+  WriteMeter meter_;
   WatchedVfs vfs_;
   std::optional<LogWriter> log_;
   bool corrupt_ = false;

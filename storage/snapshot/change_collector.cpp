@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 namespace edgestate::snapshot {
 namespace {
 
 // Either is a fraction of a millisecond of work.
-constexpr std::size_t slice_bytes = std::size_t{40} << 10;
-constexpr std::size_t slice_visits = 2048;
+constexpr std::size_t most_slice_bytes = std::size_t{32} << 10;
+constexpr std::size_t most_slice_visits = 2048;
 
+constexpr std::size_t most_listed = 1024;
 constexpr std::uint64_t least_removal_bytes = std::uint64_t{128} << 10;
 
 static_assert(limits::name_bytes <= std::numeric_limits<unsigned char>::max());
@@ -28,6 +30,12 @@ bool ChangeCollector::has_changes() const {
   return store_.stats().dirty > 0 || !removals_.empty() || lost_removals_;
 }
 
+void ChangeCollector::on_dirty(std::string_view id) {
+  if (dirtied_.size() < most_listed) {
+    dirtied_.emplace_back(id);
+  }
+}
+
 void ChangeCollector::on_remove(const DeviceView& device, Removal /*cause*/) {
   if (device.saved_in() == 0 || lost_removals_) {
     return;
@@ -42,57 +50,83 @@ void ChangeCollector::on_remove(const DeviceView& device, Removal /*cause*/) {
 
 void ChangeCollector::start(bool rewrites) {
   rewrites_ = rewrites;
-  needs_scan_ = rewrites || !confirmed_ || store_.stats().dirty > 0;
+  listed_ = std::exchange(dirtied_, {});
+  needs_scan_ = rewrites || !confirmed_ || listed_.size() == most_listed;
   confirmed_ = false;
   cursor_.clear();
   changed_bytes_ = 0;
   unchanged_bytes_ = 0;
+  if (rewrites && std::exchange(lost_removals_, false)) {
+    removals_.clear();
+  }
   // A rewrite has no use for earlier removals, but an append that follows its failure has.
   removals_collected_ = rewrites ? removals_.size() : 0;
-  lost_removals_ = lost_removals_ && !rewrites;
-}
-
-std::size_t ChangeCollector::collect_removals(Batch& batch) {
-  std::size_t bytes = 0;
-  while (removals_collected_ < removals_.size() && bytes < slice_bytes) {
-    const std::size_t length = static_cast<unsigned char>(removals_[removals_collected_]);
-    batch.rows.push_back({.device = removals_.substr(removals_collected_ + 1, length)});
-    removals_collected_ += 1 + length;
-    bytes += sizeof(Row) + length;
-    changed_bytes_ += batch.rows.back().stored_bytes();
-  }
-  return bytes;
 }
 
 void ChangeCollector::collect(Batch& batch, BootTime now) {
+  slice_bytes_ = 0;
+  slice_visits_ = 0;
   // Removals go first: a device may have come back since, and its row must be the later one.
-  std::size_t bytes = collect_removals(batch);
-  if (removals_collected_ < removals_.size()) {
-    return;
+  batch.commits = collect_removals(batch) &&
+                  (needs_scan_ ? collect_by_scan(batch, now) : collect_listed(batch, now));
+}
+
+bool ChangeCollector::slice_has_room() const {
+  return slice_bytes_ < most_slice_bytes && slice_visits_ < most_slice_visits;
+}
+
+bool ChangeCollector::collect_removals(Batch& batch) {
+  while (removals_collected_ < removals_.size() && slice_has_room()) {
+    const std::size_t length = static_cast<unsigned char>(removals_[removals_collected_]);
+    batch.rows.push_back({.device = removals_.substr(removals_collected_ + 1, length)});
+    removals_collected_ += 1 + length;
+    slice_bytes_ += sizeof(Row) + length;
+    changed_bytes_ += batch.rows.back().stored_bytes();
   }
-  std::size_t visits = 0;
+  return removals_collected_ == removals_.size();
+}
+
+bool ChangeCollector::collect_listed(Batch& batch, BootTime now) {
+  for (; !listed_.empty() && slice_has_room(); listed_.pop_back()) {
+    const auto device = store_.find(listed_.back(), now, Scope::stored);
+    if (device && device->dirty()) {
+      collect_device(batch, *device);
+    }
+  }
+  return listed_.empty();
+}
+
+bool ChangeCollector::collect_by_scan(Batch& batch, BootTime now) {
   const std::string after = cursor_;
-  const auto visit = [&](const DeviceView& device) {
-    const bool changed = device.dirty() || device.saved_in() == number_;
-    if (changed || rewrites_) {
-      const Row& row = batch.rows.emplace_back(encoder_.encode(device));
-      bytes += row.names.size() + row.stored_bytes();
-      (changed ? changed_bytes_ : unchanged_bytes_) += row.stored_bytes();
-    }
-    if (changed) {
-      store_.mark_saved(device, number_);
-    }
-    const bool goes_on = bytes < slice_bytes && ++visits < slice_visits;
+  return store_.scan(after, now, Scope::stored, [&](const DeviceView& device) {
+    collect_device(batch, device);
+    const bool goes_on = slice_has_room();
     if (!goes_on) {
       cursor_ = device.id();
     }
     return goes_on;
-  };
-  batch.commits = !needs_scan_ || store_.scan(after, now, Scope::stored, visit);
+  });
+}
+
+void ChangeCollector::collect_device(Batch& batch, const DeviceView& device) {
+  ++slice_visits_;
+  const bool changed = device.dirty() || device.saved_in() == number_;
+  // A placeholder that was never worth saving stays out, as its removal would not be recorded.
+  if (!changed && (!rewrites_ || device.saved_in() == 0)) {
+    return;
+  }
+  const Row& row = batch.rows.emplace_back(encoder_.encode(device));
+  slice_bytes_ += row.names.size() + row.stored_bytes();
+  (changed ? changed_bytes_ : unchanged_bytes_) += row.stored_bytes();
+  if (changed) {
+    store_.mark_saved(device, number_);
+  }
 }
 
 void ChangeCollector::confirm() {
   confirmed_ = true;
+  listed_.clear();
+  listed_.shrink_to_fit();
   removals_.erase(0, removals_collected_);
   removals_.shrink_to_fit();
   removals_collected_ = 0;

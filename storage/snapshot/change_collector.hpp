@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "storage/live/store.hpp"
 #include "storage/snapshot/batch_writer.hpp"
@@ -37,8 +38,15 @@ class ChangeCollector : private ChangeListener {
   double unchanged_share() const;
 
  private:
+  void on_dirty(std::string_view id) override;
   void on_remove(const DeviceView& device, Removal cause) override;
-  std::size_t collect_removals(Batch& batch);
+
+  // Each adds to the batch while the slice has room, and returns whether it came to its end.
+  bool collect_removals(Batch& batch);
+  bool collect_listed(Batch& batch, BootTime now);
+  bool collect_by_scan(Batch& batch, BootTime now);
+  void collect_device(Batch& batch, const DeviceView& device);
+  bool slice_has_room() const;
 
   Store& store_;
   RowEncoder encoder_;
@@ -47,9 +55,15 @@ class ChangeCollector : private ChangeListener {
   bool confirmed_ = true;
   bool needs_scan_ = false;
   std::string cursor_;
+  /// The ids that this snapshot has yet to look at, if it does not scan.
+  std::vector<std::string> listed_;
+  std::size_t slice_bytes_ = 0;
+  std::size_t slice_visits_ = 0;
   std::uint64_t changed_bytes_ = 0;
   std::uint64_t unchanged_bytes_ = 0;
 
+  /// What has changed since the snapshot started. While that is little, the next needs no scan.
+  std::vector<std::string> dirtied_;
   /// Ids, each after a byte that gives its length.
   std::string removals_;
   std::size_t removals_collected_ = 0;

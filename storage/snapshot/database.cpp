@@ -2,9 +2,6 @@
 
 #include <sqlite3.h>
 
-#include <cerrno>
-#include <system_error>
-
 namespace edgestate::snapshot {
 namespace {
 
@@ -16,23 +13,15 @@ int system_code_of(sqlite3* connection) {
   return code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection) : 0;
 }
 
-std::string message_of(sqlite3* connection) {
-  std::string message = sqlite3_errmsg(connection);
-  if (const int system_code = system_code_of(connection); system_code != 0) {
-    message += " (" + std::generic_category().message(system_code) + ")";
-  }
-  return message;
-}
-
 }  // namespace
 
 DatabaseError::DatabaseError(sqlite3* connection)
-    : std::runtime_error(message_of(connection)),
+    : std::runtime_error(sqlite3_errmsg(connection)),
       code_(sqlite3_extended_errcode(connection)),
       system_code_(system_code_of(connection)) {}
 
 bool DatabaseError::disk_full() const {
-  return code_ == SQLITE_FULL || system_code_ == ENOSPC || system_code_ == EDQUOT;
+  return code_ == SQLITE_FULL;
 }
 
 bool DatabaseError::corrupt() const {

@@ -16,6 +16,8 @@ class DatabaseError : public std::runtime_error {
   /// The connection's latest error.
   explicit DatabaseError(sqlite3* connection);
 
+  /// The errno behind it, where SQLite has kept one; else 0.
+  int system_code() const { return system_code_; }
   bool disk_full() const;
   /// The file's content is at fault, rather than the disk or another process.
   bool corrupt() const;

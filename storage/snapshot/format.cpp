@@ -3,13 +3,14 @@
 #include <xxhash.h>
 
 #include "storage/live/value.hpp"
+#include "storage/snapshot/database.hpp"
 
 namespace edgestate::snapshot {
+namespace {
 
 // The log has no index on the device: keeping one would rewrite a page for each changed device.
 // The view avoids `->>` and other recent syntax, as any sqlite3 shell must be able to parse it.
-std::string_view schema() {
-  return R"sql(
+constexpr const char* schema = R"sql(
 CREATE TABLE boots(
   number INTEGER PRIMARY KEY,
   id TEXT NOT NULL,
@@ -52,6 +53,17 @@ FROM (
     CROSS JOIN json_each(log.field_values) AS item
   WHERE log.number IN (SELECT max(number) FROM log GROUP BY device));
 )sql";
+
+}  // namespace
+
+void create_schema(Database& database) {
+  database.execute("PRAGMA page_size = " + std::to_string(page_bytes));
+  // Outside the transaction, auto_vacuum would write a first page that has no identity yet.
+  database.execute("BEGIN; PRAGMA auto_vacuum = FULL");
+  database.execute("PRAGMA application_id = " + std::to_string(application_id));
+  database.execute("PRAGMA user_version = " + std::to_string(format_version));
+  database.execute(schema);
+  database.execute("COMMIT");
 }
 
 std::size_t Row::stored_bytes() const {

@@ -12,9 +12,12 @@ namespace edgestate::snapshot {
 
 inline constexpr std::uint32_t application_id = 0x45646753;  // "EdgS"
 inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::size_t page_bytes = 4096;
 
-/// The statements that make the tables and the view.
-std::string_view schema();
+class Database;
+
+/// Gives an empty database its identity, tables and view, in one transaction.
+void create_schema(Database& database);
 
 /// One run of the boot clock, and how it stands to the date.
 struct Boot {

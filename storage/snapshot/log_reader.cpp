@@ -8,6 +8,7 @@
 #include <random>
 #include <tuple>
 
+#include "storage/snapshot/first_page.hpp"
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 
 // No file reaches this many rows, so a search for intact ones can end here.
 constexpr std::int64_t highest_row = std::int64_t{1} << 56;
+constexpr std::uintmax_t least_sqlite_page = 512;
 
 std::string uri_of(const std::filesystem::path& path) {
   std::string uri = "file://";
@@ -61,16 +63,33 @@ Database open_for_reading(const std::filesystem::path& path) {
 
 LogReader::LogReader(const std::filesystem::path& path) : path_(path) {
   open_checked(path, O_RDONLY);
-  if (std::filesystem::file_size(path) == 0 || !survive([&] { open(path); })) {
+  if (const auto size = std::filesystem::file_size(path); size < least_sqlite_page) {
+    // SQLite would take a single byte for an empty database.
+    damage_ = size == 0 ? std::nullopt : std::optional<std::string>("it is too short");
     return;
   }
-  read_boots();
-  index_log();
+  if (survive([&] { use(open_for_reading(std::filesystem::canonical(path))); }) ||
+      use_mended_copy()) {
+    read_boots();
+    index_log();
+  }
 }
 
-void LogReader::open(const std::filesystem::path& path) {
-  Database& database = database_.emplace(open_for_reading(std::filesystem::canonical(path)));
-  check_identity(path, static_cast<std::uint32_t>(database.integer("PRAGMA application_id")),
+bool LogReader::use_mended_copy() {
+  mended_ = read_with_new_first_page(path_);
+  return !mended_.empty() && survive([this] {
+    Database database(":memory:", SQLITE_OPEN_READWRITE, nullptr);
+    const auto size = static_cast<sqlite3_int64>(mended_.size());
+    sqlite3_deserialize(database.handle(), "main", mended_.data(), size, size,
+                        SQLITE_DESERIALIZE_READONLY);
+    database.execute("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON");
+    use(std::move(database));
+  });
+}
+
+void LogReader::use(Database opened) {
+  Database& database = database_.emplace(std::move(opened));
+  check_identity(path_, static_cast<std::uint32_t>(database.integer("PRAGMA application_id")),
                  static_cast<std::uint32_t>(database.integer("PRAGMA user_version")));
   find_row_.emplace(database, "SELECT * FROM log WHERE number = ?");
   find_names_.emplace(database, "SELECT names, checksum FROM field_sets WHERE number = ?");
@@ -133,6 +152,11 @@ void LogReader::read_boots() {
                                 .synchronised = found.integer(4) != 0};
     return true;
   });
+}
+
+const Boot* LogReader::boot(std::int64_t number) const {
+  const auto found = boots_.find(number);
+  return found == boots_.end() ? nullptr : &found->second;
 }
 
 bool LogReader::load_row(const Statement& found) {

@@ -30,6 +30,8 @@ class LogReader {
 
   /// By number, which rises with time.
   const std::map<std::int64_t, Boot>& boots() const { return boots_; }
+  /// Null if the file's record of it is lost.
+  const Boot* boot(std::int64_t number) const;
   /// The number of each device's latest row, ascending. Removed devices are left out.
   const std::vector<std::int64_t>& latest_rows() const { return latest_rows_; }
   /// Null if the row is damaged. Valid until the next call.
@@ -43,7 +45,8 @@ class LogReader {
   std::uint64_t lost_rows() const { return lost_rows_; }
 
  private:
-  void open(const std::filesystem::path& path);
+  void use(Database opened);
+  bool use_mended_copy();
   void read_boots();
   void index_log();
   void scan(const char* sql, const std::function<bool(const Statement&)>& visit);
@@ -54,6 +57,8 @@ class LogReader {
   void note_damage(const std::string& cause);
 
   std::filesystem::path path_;
+  /// The file in memory, if its own first page is of no use.
+  std::vector<unsigned char> mended_;
   std::optional<Database> database_;
   std::optional<Statement> find_row_;
   std::optional<Statement> find_names_;

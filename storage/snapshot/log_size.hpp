@@ -14,8 +14,9 @@ class LogSize {
  public:
   void measure(std::uint64_t log_bytes, std::uint64_t live_bytes, const StoreStats& store);
   void add(std::uint64_t bytes) { log_bytes_ += bytes; }
-  /// Whether appending the store's changes would leave the log too large.
-  bool wants_compaction(const StoreStats& store) const;
+  /// Whether appending the store's changes would leave the log too large. A snapshot that
+  /// `is_awaited` lets it grow a little further, so that it is mostly a timed one that compacts.
+  bool wants_compaction(const StoreStats& store, bool is_awaited) const;
 
  private:
   std::uint64_t log_bytes_ = 0;

@@ -23,10 +23,7 @@ Database open_for_writing(const std::string& path, const char* vfs) {
       "PRAGMA journal_size_limit = 2097152; PRAGMA cell_size_check = ON");
   if (database.integer("PRAGMA page_count") == 0) {
     // Before WAL mode, so that the file's own first bytes always say whose it is.
-    database.execute("PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL");
-    database.execute("BEGIN; PRAGMA application_id = " + std::to_string(application_id) +
-                     "; PRAGMA user_version = " + std::to_string(format_version) + ";" +
-                     std::string(schema()) + "COMMIT");
+    create_schema(database);
   }
   check_identity(path, static_cast<std::uint32_t>(database.integer("PRAGMA application_id")),
                  static_cast<std::uint32_t>(database.integer("PRAGMA user_version")));
@@ -39,6 +36,15 @@ int note_wal_size(void* pages, sqlite3* /*connection*/, const char* /*name*/, in
   return SQLITE_OK;
 }
 
+// Shrinking the file means moving pages, and the log soon grows back into those that a compaction
+// frees. So it shrinks only when the fleet has.
+unsigned pages_to_give_back(void* /*unused*/, const char* /*name*/, unsigned pages,
+                            unsigned free_pages, unsigned /*page_size*/) {
+  constexpr unsigned slack_pages = (4 << 20) / page_bytes;
+  const unsigned used = pages - free_pages;
+  return free_pages > used + used / 4 + slack_pages ? free_pages : 0;
+}
+
 }  // namespace
 
 LogWriter::LogWriter(const std::string& path, const char* vfs)
@@ -48,6 +54,7 @@ LogWriter::LogWriter(const std::string& path, const char* vfs)
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
   // This also turns automatic checkpoints off.
   sqlite3_wal_hook(database_.handle(), note_wal_size, &wal_pages_);
+  sqlite3_autovacuum_pages(database_.handle(), pages_to_give_back, nullptr, nullptr);
 }
 
 void LogWriter::begin(const Boot& boot, bool replace) {
@@ -56,9 +63,7 @@ void LogWriter::begin(const Boot& boot, bool replace) {
   last_row_ = database_.integer("SELECT max(number) FROM log");
   last_field_set_ = database_.integer("SELECT max(number) FROM field_sets");
   if (replace) {
-    // Giving the pages back first lets the file shrink, and lays the new rows out in order.
-    database_.execute(
-        "DELETE FROM log; DELETE FROM field_sets; DELETE FROM boots; PRAGMA incremental_vacuum");
+    database_.execute("DELETE FROM log; DELETE FROM field_sets; DELETE FROM boots");
     field_sets_.clear();
   }
   record_boot(boot);

@@ -72,15 +72,28 @@ class TimeBridge {
   BootTime now_;
 };
 
-/// Greater is more worth keeping: pinned, then how well its time is known, its boot, its time.
-using Worth = std::tuple<bool, int, std::int64_t, Duration>;
+/// What speaks for keeping a device, whatever its age.
+enum class Claim : std::uint8_t { none, durable_notes, pinned, held };
+
+Claim claim_of(const LoggedDevice& device, const Store& store) {
+  if (device.facts.held) {
+    return Claim::held;
+  }
+  if (store.pins(device.id)) {
+    return Claim::pinned;
+  }
+  return device.notes.empty() ? Claim::none : Claim::durable_notes;
+}
+
+/// Greater is more worth keeping: its claim, then how well its time is known, its boot, its time.
+using Worth = std::tuple<Claim, int, std::int64_t, Duration>;
 
 Worth worth_of(const LogReader::Entry& entry, const Store& store) {
   const LoggedDevice& device = entry.device;
-  const bool pinned = device.facts.held || store.pins(device.id);
+  const Claim claim = claim_of(device, store);
   const auto worth_at = [&](Moment moment) {
     const int certainty = moment.is_known() ? 2 : (moment.kind() == Moment::Kind::dated ? 1 : 0);
-    return Worth{pinned, certainty, entry.boot, moment.since_epoch()};
+    return Worth{claim, certainty, entry.boot, moment.since_epoch()};
   };
   Worth worth = worth_at(device.facts.last_heard.value_or(Moment{}));
   for (const FieldChange& reading : device.readings) {
@@ -137,14 +150,14 @@ class Loader {
       if (entry == nullptr) {
         continue;
       }
-      const bool pinned = std::get<0>(worth);
-      const bool tried = pinned || entry->bytes <= most_bytes;
+      const Claim claim = std::get<Claim>(worth);
+      const bool tried = claim != Claim::none || entry->bytes <= most_bytes;
       const Outcome outcome = tried ? add(*entry) : Outcome::store_full;
       if (outcome == Outcome::store_full) {
         most_bytes = std::min(most_bytes, tried ? entry->bytes / 2 : most_bytes);
       }
       if (outcome != Outcome::applied) {
-        leave_out(entry->device.id, pinned);
+        leave_out(entry->device.id, claim >= Claim::pinned);
       }
     }
   }
@@ -172,8 +185,7 @@ class Loader {
   }
 
   Outcome add(LogReader::Entry& entry) {
-    const auto saved = log_.boots().find(entry.boot);
-    const TimeBridge bridge(saved == log_.boots().end() ? nullptr : &saved->second, boot_, now_);
+    const TimeBridge bridge(log_.boot(entry.boot), boot_, now_);
     bool awaiting_date = false;
     bool lost_age = false;
     const auto carry = [&](Moment& moment) {

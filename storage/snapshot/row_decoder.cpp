@@ -91,6 +91,18 @@ void decode_facts(simdjson::dom::object json, BootTime at, LoggedDevice& device)
 
 // One for each column, as parsed text lives in its parser.
 struct RowDecoder::Parsers {
+  /// Most rows have the names of the row before.
+  simdjson::dom::array parse_names(const std::string& text) {
+    if (text != parsed_text || parsed_text.empty()) {
+      parsed_text.clear();
+      parsed_names = names.parse(text).get_array();
+      parsed_text = text;
+    }
+    return parsed_names;
+  }
+
+  std::string parsed_text;
+  simdjson::dom::array parsed_names;
   simdjson::dom::parser names;
   simdjson::dom::parser values;
   simdjson::dom::parser times;
@@ -109,7 +121,7 @@ bool RowDecoder::decode(const Row& row, LoggedDevice& device) {
     device.readings.clear();
     device.notes.clear();
 
-    const simdjson::dom::array names = parsers_->names.parse(row.names).get_array();
+    const simdjson::dom::array names = parsers_->parse_names(row.names);
     const simdjson::dom::array values = parsers_->values.parse(row.values).get_array();
     if (names.size() != values.size()) {
       return false;

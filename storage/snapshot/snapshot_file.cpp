@@ -103,11 +103,18 @@ SnapshotFile::SnapshotFile(const fs::path& path) : path_(path) {
   reclaim();
   path_ = fs::canonical(path);
   // A wrong owner needs a person. A read-only disk is a fault to ride out and report.
+  if (write_denial() == EACCES) {
+    refuse_unwritable(path_, std::generic_category().message(EACCES));
+  }
+}
+
+int SnapshotFile::write_denial() const {
   for (const fs::path& needed : {path_, path_.parent_path()}) {
-    if (faccessat(AT_FDCWD, needed.c_str(), W_OK, AT_EACCESS) != 0 && errno == EACCES) {
-      refuse_unwritable(path_, last_system_error());
+    if (faccessat(AT_FDCWD, needed.c_str(), W_OK, AT_EACCESS) != 0) {
+      return errno;
     }
   }
+  return 0;
 }
 
 bool SnapshotFile::moved() const {

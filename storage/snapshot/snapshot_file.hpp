@@ -42,6 +42,8 @@ class SnapshotFile {
 
   /// Absolute, with links resolved.
   const std::filesystem::path& path() const { return path_; }
+  /// The errno that writing to the file or its folder would meet, or 0.
+  int write_denial() const;
   /// Whether the path no longer leads to the claimed file.
   bool moved() const;
   /// Claims what is at the path now.

@@ -29,13 +29,14 @@ class Snapshotter::Impl {
         wake_(std::move(wake)),
         budget_(options_.max_write_per_day),
         writer_(options_.path),
-        collector_(store),
         thread_(writer_, wake_) {
     status_.interval = options_.interval;
   }
 
   RestoreReport restore(const ClockState& clock, BootTime now) {
     snapshot::Restored restored = snapshot::restore_store(store_, writer_.file(), clock, now);
+    // Only now, as a restore that runs out of room takes devices out again.
+    collector_.emplace(store_);
     boot_ = restored.boot;
     expects_clock_ = restored.expects_clock;
     must_rewrite_ = restored.needs_rewrite;
@@ -44,9 +45,7 @@ class Snapshotter::Impl {
       writer_.condemn_file();
     }
     // Records this boot and what was salvaged, and shows at once whether the disk works.
-    if (const auto failure = finish(clock, now)) {
-      restored.report.warnings.push_back(failure->cause);
-    }
+    finish(clock, now);
     status_.last.reset();
 #ifdef __GLIBC__
     malloc_trim(0);
@@ -136,7 +135,7 @@ class Snapshotter::Impl {
     if (now < next_due_) {
       return false;
     }
-    if (collector_.has_changes() || must_rewrite_ || status_.failure || wal_warning_ ||
+    if (collector_->has_changes() || must_rewrite_ || status_.failure || wal_warning_ ||
         boot_ != saved_boot_) {
       return true;
     }
@@ -151,14 +150,15 @@ class Snapshotter::Impl {
     }
     // While the WAL cannot be folded in, a rewrite would only add to it.
     const bool may_compact = !status_.failure && !wal_warning_ && now >= compact_after_;
-    return may_compact && log_size_.wants_compaction(store_.stats()) ? Kind::compaction
-                                                                     : Kind::append;
+    const bool is_awaited = !waiting_.empty();
+    return may_compact && log_size_.wants_compaction(store_.stats(), is_awaited) ? Kind::compaction
+                                                                                 : Kind::append;
   }
 
   void start(BootTime now) {
-    must_rewrite_ = must_rewrite_ || collector_.lost_removals();
+    must_rewrite_ = must_rewrite_ || collector_->lost_removals();
     kind_ = choose_kind(now);
-    collector_.start(kind_ != Kind::append);
+    collector_->start(kind_ != Kind::append);
     std::ranges::move(waiting_, std::back_inserter(serving_));
     waiting_.clear();
     saved_boot_ = boot_;
@@ -170,7 +170,7 @@ class Snapshotter::Impl {
 
   void send_slice(BootTime now) {
     progressed_ = now;
-    collector_.collect(next_batch_, now);
+    collector_->collect(next_batch_, now);
     if (next_batch_.commits) {
       phase_ = Phase::committing;
       collected_from_ = store_.stats();
@@ -204,7 +204,7 @@ class Snapshotter::Impl {
   }
 
   void record_success(const snapshot::WriteResult& result, BootTime now) {
-    collector_.confirm();
+    collector_->confirm();
     if (kind_ == Kind::append) {
       log_size_.add(result.appended_bytes);
     } else {
@@ -219,7 +219,7 @@ class Snapshotter::Impl {
 
   void schedule(std::uint64_t written, BootTime now) {
     status_.bytes_written += written;
-    const double compaction = static_cast<double>(written) * collector_.unchanged_share();
+    const double compaction = static_cast<double>(written) * collector_->unchanged_share();
     const Duration wait = budget_.spend(written, static_cast<std::uint64_t>(compaction), started_);
     status_.interval = std::max(options_.interval, wait);
     next_due_ = started_ + status_.interval;
@@ -234,7 +234,7 @@ class Snapshotter::Impl {
   snapshot::WriteBudget budget_;
   snapshot::LogSize log_size_;
   snapshot::BatchWriter writer_;
-  snapshot::ChangeCollector collector_;
+  std::optional<snapshot::ChangeCollector> collector_;
   snapshot::WriterThread thread_;
 
   snapshot::Boot boot_;

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include <cerrno>
 #include <string>
 #include <utility>
 
@@ -11,6 +12,7 @@ struct WatchedVfs::Layer : sqlite3_vfs {
   sqlite3_vfs* below = nullptr;
   Watcher watcher;
   std::string name;
+  int system_code = 0;
 };
 
 namespace {
@@ -31,27 +33,33 @@ auto pass_down(sqlite3_file* file, Arguments... arguments) {
   return (below->pMethods->*Method)(below, arguments...);
 }
 
-int announce(sqlite3_file* file, FileChange change) {
+template <auto Method, typename... Arguments>
+int announce_and_make(FileChange change, sqlite3_file* file, Arguments... arguments) {
   const auto* watched = static_cast<WatchedFile*>(file);
   change.path = watched->path == nullptr ? "" : watched->path;
-  return watched->layer->watcher(change);
+  if (const int error = watched->layer->watcher(change); error != SQLITE_OK) {
+    return error;
+  }
+  const int result = pass_down<Method>(file, arguments...);
+  if (result != SQLITE_OK) {
+    watched->layer->system_code = errno;
+  }
+  return result;
 }
 
 int watched_write(sqlite3_file* file, const void* data, int size, sqlite3_int64 offset) {
   const std::string_view bytes(static_cast<const char*>(data), size);
-  const int error = announce(file, {FileChange::Kind::write, {}, offset, bytes});
-  return error != SQLITE_OK ? error
-                            : pass_down<&sqlite3_io_methods::xWrite>(file, data, size, offset);
+  const FileChange change{FileChange::Kind::write, {}, offset, bytes};
+  return announce_and_make<&sqlite3_io_methods::xWrite>(change, file, data, size, offset);
 }
 
 int watched_truncate(sqlite3_file* file, sqlite3_int64 size) {
-  const int error = announce(file, {FileChange::Kind::truncate, {}, size});
-  return error != SQLITE_OK ? error : pass_down<&sqlite3_io_methods::xTruncate>(file, size);
+  const FileChange change{FileChange::Kind::truncate, {}, size};
+  return announce_and_make<&sqlite3_io_methods::xTruncate>(change, file, size);
 }
 
 int watched_sync(sqlite3_file* file, int flags) {
-  const int error = announce(file, {FileChange::Kind::sync});
-  return error != SQLITE_OK ? error : pass_down<&sqlite3_io_methods::xSync>(file, flags);
+  return announce_and_make<&sqlite3_io_methods::xSync>({FileChange::Kind::sync}, file, flags);
 }
 
 // Version 2 has what WAL needs, and no memory-mapped access that could bypass the watcher.
@@ -110,6 +118,10 @@ WatchedVfs::WatchedVfs(Watcher watcher) : layer_(std::make_unique<Layer>()) {
 
 WatchedVfs::~WatchedVfs() {
   sqlite3_vfs_unregister(layer_.get());
+}
+
+int WatchedVfs::take_system_code() {
+  return std::exchange(layer_->system_code, 0);
 }
 
 const char* WatchedVfs::name() const {

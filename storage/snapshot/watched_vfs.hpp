@@ -31,6 +31,8 @@ class WatchedVfs {
   WatchedVfs& operator=(const WatchedVfs&) = delete;
 
   const char* name() const;
+  /// The errno of the last change that the disk refused since the previous call, or 0.
+  int take_system_code();
 
   struct Layer;
 

@@ -9,12 +9,14 @@ namespace {
 constexpr auto ms_per_day = static_cast<double>(Duration{std::chrono::days{1}}.count());
 // A compaction rewrites about as much as was appended since the last one; this leaves a margin.
 constexpr double instalment_per_byte = 1.5;
+// A snapshot is paid for after it is written, so a day can hold one that it has not paid for.
+constexpr double share_paid_out = 0.9;
 
 }  // namespace
 
 WriteBudget::WriteBudget(std::uint64_t bytes_per_day)
     : most_credit_(static_cast<double>(bytes_per_day) / 48),
-      bytes_per_ms_((static_cast<double>(bytes_per_day) - most_credit_) / ms_per_day),
+      bytes_per_ms_(static_cast<double>(bytes_per_day) * share_paid_out / ms_per_day),
       credit_(most_credit_) {}
 
 Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootTime now) {
