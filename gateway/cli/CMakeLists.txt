@@ -9,6 +9,7 @@ target_link_libraries(edgestate_cli PRIVATE
   edgestate_config
   edgestate_core
   edgestate_ingest
+  edgestate_export
   edgestate_mqtt
   edgestate_units
   CLI11::CLI11

@@ -1,0 +1,2 @@
+edgestate_library(edgestate_export)
+target_link_libraries(edgestate_export PRIVATE edgestate_core edgestate_snapshot)
