@@ -1,0 +1,121 @@
+#include "rig.hpp"
+
+namespace edgestate::test {
+namespace {
+
+/// Sends ten readings like a real sensor's, and returns the size of their JSON.
+std::size_t send_ten_fields(Run& run, int device, int turn) {
+  const int n = device * 7 + turn * 13;
+  const Fields fields{{"temperature", (1500 + n % 1500) / 100.0},
+                      {"humidity", (300 + n % 600) / 10.0},
+                      {"pressure", (9800 + n % 500) / 10.0},
+                      number("battery", n % 101),
+                      number("voltage", 2700 + n % 500),
+                      number("linkquality", n % 256),
+                      {"power", n % 20'000 / 10.0},
+                      {"energy", n % 1'000'000 / 100.0},
+                      {"state", n % 2 == 1 ? "ON"sv : "OFF"sv},
+                      {"occupancy", n % 3 == 0}};
+  run.send(id_of(device), fields);
+  std::string values;
+  std::size_t punctuation_and_names = 1;
+  for (const FieldChange& field : fields) {
+    append_json(values, *field.value);
+    punctuation_and_names += 4 + field.name.size();
+  }
+  return punctuation_and_names + values.size();
+}
+
+}  // namespace
+
+// As many changes a snapshot as 1% of 100,000 devices. The benchmark has that whole fleet.
+TEST_CASE("at most 4 times the changed JSON is written, and the file stays small") {
+  constexpr int devices = 20'000;
+  constexpr int changed = 1000;
+  Machine machine;
+  Run run(machine);
+  std::uint64_t live_json = 0;
+  for (int device = 0; device < devices; ++device) {
+    live_json += send_ten_fields(run, device, 0);
+  }
+  run.save();
+
+  const std::uint64_t before = run.snapshots.status().bytes_written;
+  std::uint64_t changed_json = 0;
+  int compactions = 0;
+  for (int turn = 1; compactions < 2; ++turn) {
+    REQUIRE(turn < 200);
+    machine.pass(1s);
+    for (int i = 0; i < changed; ++i) {
+      changed_json += send_ten_fields(run, (turn * changed + i) * 97 % devices, turn);
+    }
+    REQUIRE(run.request());
+    REQUIRE(machine.bytes_on_disk() <= 3 * live_json + (8 << 20));
+    const Lines rows = query(machine.file(), "SELECT count(*) FROM log");
+    compactions += rows == Lines{std::to_string(devices)} ? 1 : 0;
+  }
+  CHECK(run.snapshots.status().bytes_written - before <= 4 * changed_json);
+}
+
+TEST_CASE("the file shrinks when the fleet does") {
+  Machine machine;
+  Run run(machine);
+  const std::string filler(60'000, 'x');
+  for (int device = 0; device < 200; ++device) {
+    run.send(id_of(device), {{"filler", filler}});
+  }
+  run.save();
+  REQUIRE(machine.bytes_on_disk() > 11 << 20);
+  for (int device = 1; device < 200; ++device) {
+    run.remove(id_of(device));
+  }
+  machine.pass(1s);
+  REQUIRE(run.request());
+  CHECK(machine.bytes_on_disk() < 1 << 20);
+}
+
+TEST_CASE("with nothing changed, nothing is written, and a restart writes nothing") {
+  Machine machine;
+  {
+    Run run(machine);
+    send_ten_fields(run, 0, 0);
+    run.save();
+    const std::uint64_t before = run.snapshots.status().bytes_written;
+    // Going stale and silent is no change to the file.
+    run.wait(1h);
+    run.save();
+    CHECK(run.snapshots.status().bytes_written == before);
+  }
+  Run run(machine);
+  run.wait(1h);
+  run.save();
+  CHECK(run.snapshots.status().bytes_written == 0);
+}
+
+TEST_CASE("with everything changing all the time, max_write_per_day holds") {
+  constexpr int devices = 20;
+  constexpr std::uint64_t budget = 20 << 20;
+  Machine machine;
+  machine.options.max_write_per_day = budget;
+  Run run(machine);
+  const std::string filler(5000, 'x');
+  std::uint64_t at_start_of_day = run.snapshots.status().bytes_written;
+  for (int day = 0; day < 2; ++day) {
+    for (int minute = 0; minute < 24 * 60; ++minute) {
+      for (int device = 0; device < devices; ++device) {
+        run.send(id_of(device), {number("n", minute), {"filler", filler}});
+      }
+      run.wait(1min);
+      if (run.store.stats().dirty < devices) {
+        run.step_until([&] { return run.snapshots.status().last == machine.now; });
+      }
+    }
+    const SnapshotStatus status = run.snapshots.status();
+    CHECK(status.bytes_written - at_start_of_day <= budget);
+    CHECK(status.bytes_written - at_start_of_day > budget * 3 / 4);
+    CHECK(status.interval > 5min);
+    at_start_of_day = status.bytes_written;
+  }
+}
+
+}  // namespace edgestate::test

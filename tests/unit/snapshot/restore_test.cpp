@@ -1,0 +1,126 @@
+#include "rig.hpp"
+
+namespace edgestate::test {
+
+TEST_CASE("a smaller cap keeps the held, the pinned and the most recent, and loses nothing") {
+  constexpr int devices = 12'000;
+  StoreSettings settings{.groups = {{.name = "vault", .options = {.pinned = true}}}};
+  Machine machine;
+  {
+    Run run(machine, settings);
+    const std::vector<NoteChange> note{{"wish", "on", true}};
+    run.send("vault/old", {number("n", 1)});
+    run.apply({.device = "g/held", .notes = note, .hold = true}, {number("n", 1)});
+    run.apply({.device = "g/noted", .notes = note});
+    // The newest come first in the file.
+    for (int device = devices - 1; device >= 0; --device) {
+      machine.pass(1ms);
+      run.send(id_of(device), {number("n", device)});
+    }
+    run.save();
+  }
+
+  settings.max_memory = 512 << 10;
+  std::uint64_t kept = 0;
+  {
+    const Run run(machine, settings);
+    run.store.verify();
+    kept = run.report.devices - 2;
+    CHECK((kept > 1000 && kept < devices));
+    CHECK(run.store.stats().used_bytes <= settings.max_memory);
+    CHECK(run.has("vault/old"));
+    CHECK(run.view("g/held").note("wish") == "on");
+    CHECK(run.view("g/noted").note("wish") == "on");
+    for (int device = 0; device < devices; ++device) {
+      REQUIRE(run.has(id_of(device)) == std::cmp_less(device, kept));
+    }
+    CHECK(mentions(run.warnings(), "left out " + std::to_string(devices - kept) + " devices"));
+    CHECK(mentions(run.warnings(), machine.file(".earlier-1").string()));
+  }
+  {
+    const Run again(machine, settings);
+    CHECK(again.report.devices == kept + 2);
+    CHECK(again.warnings() == "");
+  }
+  machine.options.path = machine.file(".earlier-1");
+  CHECK(Run(machine).report.devices == devices + 2);
+}
+
+TEST_CASE("a store that churns at its cap restores whole into the same cap") {
+  const StoreSettings settings{.max_memory = 1 << 20};
+  Machine machine;
+  std::uint64_t devices = 0;
+  {
+    Run run(machine, settings);
+    for (int device = 0; device < 30'000; ++device) {
+      const std::string text(static_cast<std::size_t>(device % 50), 'x');
+      machine.pass(1ms);
+      run.send(id_of(device * 7919 % 30'011), {{"text", text}});
+      if (device % 2500 == 0) {
+        run.save();
+      }
+    }
+    run.save();
+    REQUIRE(run.store.stats().evicted > 10'000);
+    devices = run.store.stats().devices;
+  }
+  const Run run(machine, settings);
+  CHECK(run.warnings() == "");
+  CHECK(run.report.devices == devices);
+}
+
+TEST_CASE("what was deleted, or has expired, does not come back") {
+  Machine machine;
+  {
+    Run run(machine, {.groups = {{.name = "brief", .options = {.keep_stale = 0s}}}});
+    run.send("brief/a", {number("n", 1)});
+    run.send("g/deleted", {number("n", 1)});
+    run.send("g/returns", {number("old", 1)});
+    run.send("g/field", {number("kept", 1), number("deleted", 1)});
+    // A placeholder with nothing to save, which is there while the whole file is written.
+    run.apply({.device = "g/placeholder", .availability = Availability::online});
+    fs::remove(machine.file());
+    run.save();
+    run.wait(6min);
+    run.remove("g/deleted");
+    run.remove("g/placeholder");
+    run.remove("g/returns");
+    run.send("g/returns", {number("new", 2)});
+    run.send("g/field", {{.name = "deleted"}});
+    run.save();
+  }
+  const Run run(machine);
+  CHECK(run.store.stats().queue_entries == 2);
+  CHECK(run.readings("g/returns") == Lines{"new=2 fresh 0s"});
+  CHECK(run.readings("g/field") == Lines{"kept=1 stale 360s"});
+}
+
+TEST_CASE("a small snapshot of a large store takes one slice, and a large one many") {
+  Machine machine;
+  Run run(machine);
+  const auto slices_of_snapshot = [&] {
+    int slices = 0;
+    bool ended = false;
+    run.snapshots.request([&](const auto& failure) { ended = !failure; });
+    for (; run.store.stats().dirty > 0; ++slices) {
+      const std::uint64_t before = run.store.stats().dirty;
+      run.step();
+      REQUIRE(before - run.store.stats().dirty < 1000);
+    }
+    run.step_until([&] { return ended; });
+    return slices;
+  };
+  for (int device = 0; device < 20'000; ++device) {
+    run.send(id_of(device), {number("n", device)});
+  }
+  CHECK(slices_of_snapshot() > 20);
+
+  const std::vector<NoteChange> note{{"wish", "on", true}};
+  run.apply({.device = "z/placeholder", .notes = note, .hold = true});
+  run.send(id_of(19'999), {number("n", -1)});
+  CHECK(slices_of_snapshot() == 1);
+  CHECK(query(machine.file(), "SELECT device FROM log WHERE number > 20000 ORDER BY device") ==
+        Lines{id_of(19'999), "z/placeholder"});
+}
+
+}  // namespace edgestate::test
