@@ -71,14 +71,17 @@ def test_a_client_that_falls_behind_gets_reset_and_never_a_silent_gap(gateway):
         gateway.feed("devices/a/quiet/state", {"n": -1})
         gateway.feed_many(("devices/a/b/state", {"n": n, "x": "x" * 5000}) for n in range(2000))
         assert slow.next().data["device"] == "a/quiet"
-        seen = []
+        due = 0
         while (event := slow.next()).type == "update":
-            seen.append(event.data["fields"]["n"])
+            assert event.data["fields"]["n"] == due
+            due += 1
         assert event == ("reset", {"cause": "behind"})
-        assert seen == list(range(len(seen)))
 
+        # The kernel may have taken that reset early, so more of the burst can follow it.
         gateway.feed("devices/a/quiet/state", {"n": -2})
-        assert slow.next().data["fields"] == {"n": -2}
+        while (event := slow.next()).data.get("device") != "a/quiet":
+            if event.type == "reset":
+                gateway.feed("devices/a/quiet/state", {"n": -2})
         assert [narrow.next().data["fields"] for _ in range(2)] == [{"n": -1}, {"n": -2}]
 
 
