@@ -50,12 +50,13 @@ function rateTile(title, key, note, { pulse, live }) {
  */
 function memoryTile({ store }) {
   const nearlyFull = store.used_bytes > 0.9 * store.max_bytes;
-  const percent = brief((100 * store.used_bytes) / store.max_bytes);
+  const percent = Math.floor((100 * store.used_bytes) / store.max_bytes);
+  const share = `${percent > 0 ? percent : "under 1"}% of the cap`;
   return tile(
     "Memory",
     h("p.figure", {}, bytes(store.used_bytes), h("small", {}, ` of ${bytes(store.max_bytes)}`)),
     bar([[nearlyFull ? "warn" : "accent", store.used_bytes]], store.max_bytes),
-    h("p.note", {}, `${percent}% of the cap, for ${plural(store.devices, "device")}`),
+    h("p.note", {}, `${share}, for ${plural(store.devices, "device")}`),
   );
 }
 
