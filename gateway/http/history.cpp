@@ -90,11 +90,6 @@ History::~History() {
   }
 }
 
-std::size_t History::bytes() const {
-  return series_.capacity() * sizeof(Series) +
-         (free_.capacity() + buckets_.capacity() + series_counts_.capacity()) * sizeof(Index);
-}
-
 std::vector<History::Point> History::ask(const DeviceView& device, std::string_view field) {
   if (capacity_ == 0) {
     return {};
@@ -164,6 +159,10 @@ void History::on_remove(const DeviceView& device, Removal /*cause*/) {
     device.for_each_reading(
         [&](const Reading& reading) { remove(key_of(reading.name, device_key)); });
   }
+}
+
+std::size_t History::series_in_use() const {
+  return series_.size() - free_.size();
 }
 
 std::uint32_t& History::series_count(Key device) {

@@ -39,11 +39,6 @@ class History : public ChangeListener {
   /// The field's points, oldest first. From now on the field is recorded, if it is numeric.
   std::vector<Point> ask(const DeviceView& device, std::string_view field);
 
-  std::size_t series_capacity() const { return capacity_; }
-  std::size_t series_in_use() const { return series_.size() - free_.size(); }
-  /// What it has allocated.
-  std::size_t bytes() const;
-
   void on_update(const DeviceView& device, std::span<const FieldChange> fields) override;
   void on_remove(const DeviceView& device, Removal cause) override;
 
@@ -54,6 +49,7 @@ class History : public ChangeListener {
 
   static constexpr Index no_series = ~Index{0};
 
+  std::size_t series_in_use() const;
   std::uint32_t& series_count(Key device);
   Index& link_to(Key field);
   Series* find(Key field);

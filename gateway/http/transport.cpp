@@ -566,6 +566,7 @@ Transport::Transport(Loop& loop, const std::string& address, std::uint16_t port,
   listener_->accept();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): Asio's timers declare a failure that cannot happen.
 Transport::~Transport() {
   error_code ignored;
   listener_->acceptor.close(ignored);

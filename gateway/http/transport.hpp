@@ -37,7 +37,7 @@ class Transport {
   Transport(Loop& loop, const std::string& address, std::uint16_t port, Handlers handlers,
             Timeouts timeouts = {});
   /// Closes every connection and destroys every stream.
-  ~Transport();
+  ~Transport();  // NOLINT(bugprone-exception-escape)
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
 
