@@ -52,10 +52,12 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   events_.emplace(store_, clock_.state(), prefix, publisher());
   summaries_.emplace(store_, GroupSummaries::Options{prefix, config_.home_assistant_discovery},
                      publisher(), started_);
+  start_control();
   http_.emplace(config_.http, Services{.loop = loop_,
                                        .store = store_,
                                        .ingest = ingest_,
                                        .snapshots = snapshots_,
+                                       .control = *control_,
                                        .clock = clock_.state(),
                                        .link_status = [this] { return link_->status(); },
                                        .mirror = mirror_,
@@ -98,6 +100,20 @@ void Gateway::restore() {
   }
 }
 
+void Gateway::start_control() {
+  control_.emplace(
+      control::Environment{.store = store_,
+                           .clock = clock_.state(),
+                           .now = boot_now,
+                           .save = std::bind_front(&Snapshotter::request, &snapshots_),
+                           .command_topic = std::bind_front(&Ingest::command_topic, &ingest_),
+                           .publish = publisher(),
+                           .wake = std::bind_front(&Gateway::work_soon, this)});
+  ingest_.observe([this](const Update& update) { control_->desired().notice_update(update); });
+  ingest_.observe_retained_commands(
+      [this](std::string_view id) { control_->desired().notice_retained(id); });
+}
+
 void Gateway::connect() {
   const auto on_message = [this](const Message& message) {
     if (message.replayed) {
@@ -125,6 +141,7 @@ void Gateway::tick() {
 void Gateway::work() {
   bool more = store_.maintain(boot_now());
   more |= snapshots_.step(clock_.state(), boot_now());
+  more |= control_->step();
   more |= summaries_->step(boot_now());
   if (more) {
     work_soon();
@@ -174,6 +191,7 @@ void Gateway::apply_reloaded(const Config& wanted) {
   if (sources != config_.sources) {
     config_.sources = std::move(sources);
     ingest_.reconfigure(config_.sources);
+    control_->desired().notice_sources();
     // Even if the filters are the same: a new source needs the retained messages.
     link_->subscribe(subscription_filters(config_.sources));
   }

@@ -8,6 +8,7 @@
 #include "gateway/app/service_manager.hpp"
 #include "gateway/app/snapshot_log.hpp"
 #include "gateway/config/config.hpp"
+#include "gateway/control/control.hpp"
 #include "gateway/core/loop.hpp"
 #include "gateway/http/server.hpp"
 #include "gateway/ingest/ingest.hpp"
@@ -35,6 +36,7 @@ class Gateway {
   Publish publisher();
   void handle_signals();
   void restore();
+  void start_control();
   void connect();
 
   void tick();
@@ -60,6 +62,7 @@ class Gateway {
   Ingest ingest_;
   std::optional<StatusEvents> events_;
   std::optional<GroupSummaries> summaries_;
+  std::optional<Control> control_;
   std::optional<Mirror> mirror_;
   std::optional<HttpServer> http_;
   std::optional<Link> link_;

@@ -64,9 +64,13 @@ void add_watch(Command command) {
 
 }  // namespace
 
-void add_client_options(Command& command, client::ClientOptions& options) {
+void add_gateway_options(Command& command, client::ClientOptions& options) {
   command.add("--url", options.url, "The gateway").shown_as("URL").variable("EDGESTATE_URL");
   command.add("--token", options.token, "Its token").shown_as("TOKEN").variable("EDGESTATE_TOKEN");
+}
+
+void add_client_options(Command& command, client::ClientOptions& options) {
+  add_gateway_options(command, options);
   command.flag("--json", options.json, "Print JSON");
 }
 

@@ -5,7 +5,9 @@
 
 namespace edgestate {
 
-/// Adds `--url`, `--token` and `--json`, which every client of a running gateway takes.
+/// Adds `--url` and `--token`, which every client of a running gateway takes.
+void add_gateway_options(Command& command, client::ClientOptions& options);
+/// Adds those and `--json`.
 void add_client_options(Command& command, client::ClientOptions& options);
 
 /// Adds `ls`, `get`, `set`, `rm` and `watch`.

@@ -7,7 +7,6 @@
 #include "gateway/core/text.hpp"
 
 namespace edgestate::client {
-namespace {
 
 Failure failure_of(const HttpClient& gateway, const HttpResponse& response) {
   simdjson::dom::parser parser;
@@ -28,8 +27,6 @@ Failure failure_of(const HttpClient& gateway, const HttpResponse& response) {
   }
   return {response.status == 404 ? Exit::not_found : Exit::refused, printable(detail, 2048)};
 }
-
-}  // namespace
 
 HttpResponse call(const HttpClient& gateway, const HttpRequest& request,
                   const HttpClient::BodySink& sink) {

@@ -4,12 +4,15 @@
 #include <string>
 #include <string_view>
 
+#include "gateway/client/failure.hpp"
 #include "gateway/client/http_client.hpp"
 
 namespace edgestate::client {
 
-/// Sends the request, and turns any answer but a success into a `Failure` with the gateway's own
-/// words for the cause.
+/// For an answer that is not a success, with the gateway's own words for the cause.
+Failure failure_of(const HttpClient& gateway, const HttpResponse& response);
+
+/// Sends the request, and throws `failure_of` any answer but a success.
 HttpResponse call(const HttpClient& gateway, const HttpRequest& request,
                   const HttpClient::BodySink& sink = {});
 

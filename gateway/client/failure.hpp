@@ -17,6 +17,8 @@ enum class Exit : std::uint8_t {
   /// The gateway answered with an error.
   refused = 4,
   output_failed = 5,
+  /// `lease` stopped its command.
+  lease_lost = 6,
 };
 
 /// Ends a command with one line that is safe for a terminal.

@@ -15,6 +15,8 @@ struct Environment {
   const ClockState& clock;
   std::function<Outcome(const Update&, BootTime)> apply;
   std::function<void(Publication)> publish;
+  /// Told of each device for which the broker holds a retained command. May be empty.
+  std::function<void(std::string_view id)> on_retained_command;
   /// While the date is suspect, a replayed message's payload time gives it a date but no age.
   bool awaiting_clock = false;
 };

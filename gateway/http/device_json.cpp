@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "gateway/control/desired_state.hpp"
+
 namespace edgestate::http {
 namespace {
 
@@ -50,6 +52,26 @@ void write_meta(JsonWriter& json, const DeviceView& device, const ClockState& cl
   json.end_object();
 }
 
+void write_desired(JsonWriter& json, const DeviceView& device, const ClockState& clock) {
+  const control::DesiredValues values = control::desired_of(device, clock);
+  if (values.empty()) {
+    return;
+  }
+  json.begin_object("desired");
+  for (const control::DesiredValue& value : values) {
+    json.member_as_json(value.name(), value.json);
+  }
+  json.end_object();
+  json.begin_object("desired_meta");
+  for (const control::DesiredValue& value : values) {
+    const std::optional<BootTime> expires = value.deadline.exact(clock);
+    json.begin_object(value.name());
+    json.member("expires_in_s", expires ? std::optional(*expires - device.now()) : std::nullopt);
+    json.end_object();
+  }
+  json.end_object();
+}
+
 }  // namespace
 
 void append_device(std::string& out, const DeviceView& device, const ClockState& clock) {
@@ -65,6 +87,7 @@ void append_device(std::string& out, const DeviceView& device, const ClockState&
   write_values(json, device, true);
   write_values(json, device, false);
   write_meta(json, device, clock);
+  write_desired(json, device, clock);
   json.end_object();
 }
 
@@ -84,6 +107,10 @@ std::string etag_of(const DeviceView& device) {
     append_json(text, reading.value);
     hash = XXH64(text.data(), text.size(), hash);
   });
+  for (const control::DesiredValue& value : control::read_desired(device)) {
+    text = value.name() + '=' + value.json;
+    hash = XXH64(text.data(), text.size(), hash);
+  }
   return fmt::format("\"{:016x}\"", hash);
 }
 

@@ -15,7 +15,8 @@ void append_device(std::string& out, const DeviceView& device, const ClockState&
 /// Writes the members `status` and `reason`.
 void write_presence(JsonWriter& json, Presence presence);
 
-/// A quoted tag of the device's values, their freshness and its status. Ages do not enter it.
+/// A quoted tag of the device's values, their freshness, its status and what is desired of it. Ages
+/// do not enter it.
 std::string etag_of(const DeviceView& device);
 
 /// None if the moment has no date.

@@ -34,6 +34,9 @@ class JsonWriter {
     key(name).value(content);
   }
 
+  /// `json` is written as it stands.
+  void member_as_json(std::string_view name, std::string_view json) { key(name).next() += json; }
+
   /// Empty text becomes null.
   void member_or_null(std::string_view name, std::string_view text) {
     member(name, text.empty() ? std::nullopt : std::optional(text));

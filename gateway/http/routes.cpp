@@ -23,6 +23,10 @@ constexpr std::array route_table{
     Route{"POST", "/api/v1/snapshot", post_snapshot},
     Route{"GET", "/api/v1/events", stream_events},
     Route{"GET", "/api/v1/history/{id}", get_history},
+    Route{"PATCH", "/api/v1/desired/{id}", patch_desired},
+    Route{"POST", "/api/v1/leases", take_lease},
+    Route{"PUT", "/api/v1/leases/{lease}", renew_lease},
+    Route{"DELETE", "/api/v1/leases/{lease}", release_lease},
     Route{"GET", "/api/v1/openapi.json", get_openapi},
 };
 

@@ -43,6 +43,9 @@ void dispatch(Call call);
 /// The device that the path names. Throws a 404.
 DeviceView named_device(const Call& call);
 
+/// Throws a 423 or 409 if deleting the device would take desired values from a lease's holder.
+void check_lease_allows_deletion(const Call& call);
+
 void get_health(const Call& call);
 void list_devices(const Call& call);
 void get_device(const Call& call);
@@ -54,6 +57,10 @@ void list_rejects(const Call& call);
 void post_snapshot(const Call& call);
 void stream_events(const Call& call);
 void get_history(const Call& call);
+void patch_desired(const Call& call);
+void take_lease(const Call& call);
+void renew_lease(const Call& call);
+void release_lease(const Call& call);
 void get_metrics(const Call& call);
 void get_openapi(const Call& call);
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "gateway/control/control.hpp"
 #include "gateway/core/loop.hpp"
 #include "gateway/core/message.hpp"
 #include "gateway/ingest/ingest.hpp"
@@ -19,6 +20,7 @@ struct Services {
   Store& store;
   Ingest& ingest;
   Snapshotter& snapshots;
+  Control& control;
   const ClockState& clock;
   std::function<LinkStatus()> link_status;
   const std::optional<Mirror>& mirror;

@@ -84,6 +84,10 @@ void Ingest::observe(std::function<void(const Update&)> observer) {
   impl_->observer = std::move(observer);
 }
 
+void Ingest::observe_retained_commands(std::function<void(std::string_view id)> observer) {
+  impl_->environment.on_retained_command = std::move(observer);
+}
+
 IngestStats Ingest::stats() const {
   IngestStats stats = impl_->counts;
   stats.sources = impl_->router->stats();

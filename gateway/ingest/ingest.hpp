@@ -69,6 +69,8 @@ class Ingest {
 
   /// Shows each update to `observer` just before the store gets it.
   void observe(std::function<void(const Update&)> observer);
+  /// Tells `observer` of each device for which the broker replays a retained command.
+  void observe_retained_commands(std::function<void(std::string_view id)> observer);
 
   IngestStats stats() const;
   /// The latest, newest first.

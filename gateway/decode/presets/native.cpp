@@ -9,6 +9,7 @@ class NativeDecoder : public Decoder {
   Verdict decode(Decoding& message) override {
     const Levels levels = message.levels();
     if (levels[2] == "delta") {
+      notice_delta(message);
       return command_to_device();
     }
     if (has_empty_level(levels)) {
@@ -34,6 +35,17 @@ class NativeDecoder : public Decoder {
       return std::nullopt;
     }
     return CommandTopic{.topic = std::string(text_of(name)) + "/delta", .retained = true};
+  }
+
+ private:
+  static void notice_delta(Decoding& message) {
+    const auto& observer = message.environment().on_retained_command;
+    if (observer && message.replayed()) {
+      message.extend_id(text_of(message.levels().first(2)));
+      if (message.takes_device()) {
+        observer(message.id());
+      }
+    }
   }
 };
 

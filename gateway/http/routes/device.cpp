@@ -88,6 +88,7 @@ void patch_device(const Call& call) {
 
 void delete_device(const Call& call) {
   check_preconditions(call);
+  check_lease_allows_deletion(call);
   const Outcome outcome = call.services.store.apply({.device = call.id, .removes = true}, call.now);
   if (outcome != Outcome::applied) {
     throw Problem(400, std::string(describe(outcome)));

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <utility>
+
+#include "gateway/control/desired_state.hpp"
+#include "gateway/control/disk.hpp"
+#include "gateway/control/environment.hpp"
+#include "gateway/control/leases.hpp"
+
+namespace edgestate {
+
+/// Desired state and leases. Make it once the store has been restored, and before the broker is
+/// connected. No snapshot may finish after it has gone.
+class Control {
+ public:
+  explicit Control(control::Environment environment)
+      : environment_(std::move(environment)),
+        disk_(environment_),
+        leases_(environment_, disk_,
+                [this](std::span<const std::string> devices) { desired_.notice_lease(devices); }),
+        desired_(environment_, disk_, leases_) {}
+
+  control::Leases& leases() { return leases_; }
+  control::DesiredState& desired() { return desired_; }
+
+  /// Does a slice of due work, and returns whether more is due. Call it every 100 ms, after `wake`,
+  /// and again soon while it returns true.
+  bool step() {
+    leases_.step();
+    return desired_.step();
+  }
+
+ private:
+  control::Environment environment_;
+  control::Disk disk_;
+  control::Leases leases_;
+  control::DesiredState desired_;
+};
+
+}  // namespace edgestate

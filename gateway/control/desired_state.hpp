@@ -1,0 +1,117 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "gateway/control/disk.hpp"
+#include "gateway/control/leases.hpp"
+
+namespace edgestate::control {
+
+/// Bounds the little that is kept for each of them outside the cap.
+inline constexpr std::size_t most_desired_devices = 10'000;
+
+/// Takes desired values to their devices, and drops them when they are reported or run out.
+///
+/// The values are in the store. A listener may not change that, so whatever happens to a device
+/// only books it a visit, and `step` pays the visits.
+class DesiredState : public ChangeListener {
+ public:
+  using Done = std::function<void(const std::optional<Refusal>&)>;
+
+  /// Takes over the values in the restored store. It assumes that there is no broker yet.
+  DesiredState(const Environment& environment, Disk& disk, Leases& leases);
+  ~DesiredState() override;
+  DesiredState(const DesiredState&) = delete;
+  DesiredState& operator=(const DesiredState&) = delete;
+
+  /// Merges the patch, or throws `Refusal`. `done` is called later, when it is on disk; only then
+  /// is it sent. If it cannot be saved, its values are dropped.
+  void write(std::string_view id, DesiredPatch patch, std::optional<std::string_view> lease_id,
+             Done done);
+
+  /// The broker holds a retained message on the device's command topic, which may be left over.
+  void notice_retained(std::string_view id);
+  /// Looks for a device that announces itself, which it also does when it seemed online all along.
+  void notice_update(const Update& update);
+  /// The devices' lease has ended, or is no longer in doubt.
+  void notice_lease(std::span<const std::string> devices);
+  /// The sources have changed, and with them perhaps the command topics.
+  void notice_sources();
+
+  /// Does a slice of due work, and returns whether more is due.
+  bool step();
+
+  void on_update(const DeviceView& device, std::span<const FieldChange> fields) override;
+  void on_status(const DeviceView& device) override;
+  void on_remove(const DeviceView& device, Removal cause) override;
+  void on_bridge(std::string_view bridge, bool online, BootTime now) override;
+  void on_broker(bool connected, BootTime now) override;
+
+ private:
+  /// What is remembered of a device that has values, or a retained message to clear.
+  struct Delivery {
+    BootTime visit_at = BootTime::max();
+    /// The values of writes up to this one have been sent.
+    std::uint64_t sent_through = 0;
+    /// The connection to the broker that they were sent on.
+    std::uint64_t connection = 0;
+    /// How many values were kept back at the last visit.
+    std::size_t withheld = 0;
+    bool online = false;
+    /// The device may have missed what was sent.
+    bool resend = false;
+    /// Values have gone since the last message.
+    bool shrunk = false;
+    /// Where a retained message stands.
+    std::string retained_topic;
+    /// The names that the device has reported since the last visit.
+    std::set<std::string> reported;
+  };
+  using Deliveries = std::map<std::string, Delivery, std::less<>>;
+  using Entry = Deliveries::value_type;
+
+  Entry* find(std::string_view id);
+  Entry& track(std::string_view id);
+  void book(Entry& entry, BootTime at);
+  void book_now(Entry& entry);
+  void visit_all();
+
+  DesiredValues stored_values(std::string_view id) const;
+  /// Takes out what has been reported or has run out, and returns whether there was any.
+  bool drop_finished(DesiredValues& values, const Delivery& delivery);
+  void finish_write(const std::string& id, std::uint64_t write, bool saved);
+
+  void visit(Entry& entry);
+  bool is_in_doubt(const DesiredValue& value);
+  /// Returns false if the queue to the broker is full.
+  bool deliver(Entry& entry, const DesiredValues& values);
+
+  const Environment& environment_;
+  Disk& disk_;
+  Leases& leases_;
+
+  Deliveries deliveries_;
+  std::set<std::pair<BootTime, std::string_view>> visits_;
+  /// While every device is being visited, the last one so far.
+  std::optional<std::string> round_after_;
+
+  std::uint64_t last_write_ = 0;
+  std::uint64_t last_saved_write_ = 0;
+  /// Counts connections to the broker, and changes of the sources.
+  std::uint64_t connection_ = 0;
+  bool connected_ = false;
+  bool clock_synchronised_;
+};
+
+/// A device's desired values as clients see them: none whose time is up.
+DesiredValues desired_of(const DeviceView& device, const ClockState& clock);
+
+}  // namespace edgestate::control

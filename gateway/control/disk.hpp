@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+
+#include "gateway/control/environment.hpp"
+
+namespace edgestate::control {
+
+/// Asks for snapshots, and bounds how many requests can pile up while the disk hangs.
+class Disk {
+ public:
+  explicit Disk(const Environment& environment) : environment_(environment) {}
+
+  /// Throws `Refusal` if too many requests wait. Call it before changing anything.
+  void check_room() const;
+  /// Calls `done` once all that has been applied is on disk, or cannot be.
+  void save(Snapshotter::Done done);
+  /// For a change that nobody waits for, but that a crash should not undo.
+  void save_soon();
+
+ private:
+  const Environment& environment_;
+  std::size_t waiting_ = 0;
+  bool saving_soon_ = false;
+  bool save_again_ = false;
+};
+
+}  // namespace edgestate::control
