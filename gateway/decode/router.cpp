@@ -143,7 +143,7 @@ std::optional<CommandTopic> Router::command_topic(std::string_view id) const {
   const std::string_view prefix = is_prefixed ? segments[0] : "";
   const Levels name = Levels(segments).subspan(is_prefixed ? 1 : 0);
   for (std::size_t i = 0; i < planned.size(); ++i) {
-    if (planned[i].id_prefix != prefix) {
+    if (planned[i].id_prefix != prefix || !impl_->sources[i].selection.takes_device(id)) {
       continue;
     }
     if (std::optional<CommandTopic> command = impl_->sources[i].decoder->command_topic(name)) {

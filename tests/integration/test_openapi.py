@@ -48,6 +48,9 @@ def test_replies_have_the_described_members_and_no_others(start_gateway):
     check("PATCH", "/api/v1/devices/{id}", body={"n": 2})
     check("PATCH", "/api/v1/devices/{id}", body="{")
     check("GET", "/api/v1/devices/{id}", "a/none")
+    check("PATCH", "/api/v1/desired/{id}", body={"n": 3})
+    check("POST", "/api/v1/leases", body={"devices": ["a/b"]})
+    check("PATCH", "/api/v1/desired/{id}", body={"n": 4})
     for path, operations in document["paths"].items():
         if "get" in operations and path != "/api/v1/events":
             check("GET", path)

@@ -42,9 +42,7 @@ class NativeDecoder : public Decoder {
     const auto& observer = message.environment().on_retained_command;
     if (observer && message.replayed()) {
       message.extend_id(text_of(message.levels().first(2)));
-      if (message.takes_device()) {
-        observer(message.id());
-      }
+      observer(message.id());
     }
   }
 };
