@@ -116,4 +116,4 @@ def test_the_rules_and_the_manual_name_the_real_metrics(gateway):
     served = set(scrape(gateway))
     assert set(re.findall(r"edgestate_\w+", RULES.read_text())) <= served
     manual = (ROOT / "docs" / "prometheus.md").read_text()
-    assert set(re.findall(r"edgestate_\w+", manual)) == served
+    assert set(re.findall(r"`(edgestate_\w+)`", manual)) == served
