@@ -11,7 +11,8 @@ constexpr Duration while_online_grace = std::chrono::minutes{5};
 
 }  // namespace
 
-Census::Census(const Store& store, BootTime started) : store_(&store), started_(started) {
+Census::Census(const Store& store, BootTime started, BootTime connected)
+    : store_(&store), started_(started), connected_(connected) {
   const std::vector<GroupStats> groups = store.groups();
   // While every device is online, the store's own counts are the whole answer.
   complete_ =
@@ -69,7 +70,11 @@ bool Census::excused(const DeviceView& device) {
     return false;
   }
   const Ttl ttl = device.ttl();
-  const BootTime ends = started_ + (ttl.is_while_online() ? while_online_grace : ttl.length());
+  BootTime ends = started_ + (ttl.is_while_online() ? while_online_grace : ttl.length());
+  // The shortest broker outage leaves all of these unheard, and they need time to reconnect too.
+  if (ttl.is_while_online() && device.announced_status() == Status::online) {
+    ends = connected_ + while_online_grace;
+  }
   if (device.now() >= ends) {
     return false;
   }

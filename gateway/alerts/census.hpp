@@ -22,7 +22,8 @@ struct Tally {
 class Census {
  public:
   /// `started` is when the gateway started: devices that it has never heard get a TTL from then.
-  Census(const Store& store, BootTime started);
+  /// `connected` is when it last reached the broker.
+  Census(const Store& store, BootTime started, BootTime connected);
 
   /// Counts a slice, and returns whether the census is complete.
   bool advance(BootTime now);
@@ -40,6 +41,7 @@ class Census {
 
   const Store* store_;
   BootTime started_;
+  BootTime connected_;
   std::map<std::string, Tally, std::less<>> tallies_;
   std::string cursor_;
   std::uint64_t visited_ = 0;

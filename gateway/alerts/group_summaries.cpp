@@ -43,14 +43,14 @@ GroupSummaries::~GroupSummaries() {
 
 bool GroupSummaries::step(BootTime now) {
   if (!counting_) {
-    if (!connected_ || now < next_look_) {
+    if (!connected_at_ || now < next_look_) {
       return false;
     }
     next_look_ = now + look_period;
     if (!std::exchange(changed_, false) && !census_->outdated(now)) {
       return false;
     }
-    census_.emplace(store_, started_);
+    census_.emplace(store_, started_, *connected_at_);
   }
   counting_ = !census_->advance(now);
   if (!counting_) {
@@ -92,7 +92,7 @@ void GroupSummaries::on_reassessed(BootTime /*now*/) {
 }
 
 void GroupSummaries::on_broker(bool connected, BootTime now) {
-  connected_ = connected;
+  connected_at_ = connected ? std::optional(now) : std::nullopt;
   counting_ = false;
   changed_ = true;
   next_look_ = now + replay_allowance;

@@ -52,10 +52,10 @@ class GroupSummaries : private ChangeListener {
   /// By topic level, what the broker holds. Empty where that is not known.
   std::map<std::string, std::string, std::less<>> published_;
   std::optional<alerts::Census> census_;
+  std::optional<BootTime> connected_at_;
   BootTime next_look_;
   bool counting_ = false;
   bool changed_ = true;
-  bool connected_ = false;
   bool gateway_announced_ = false;
 };
 

@@ -64,6 +64,10 @@ Presence DeviceView::presence() const {
   return record_ == live::no_ref ? Presence{} : liveness_of(*state_, record_, now_).presence();
 }
 
+Status DeviceView::announced_status() const {
+  return record_ == live::no_ref ? Status::missing : state_->devices[record_].life.announced;
+}
+
 Ttl DeviceView::ttl() const {
   if (record_ == live::no_ref) {
     const live::Rules& rules = state_->groups.rules();

@@ -55,6 +55,8 @@ class DeviceView {
   std::string_view id() const { return id_; }
   std::string_view group() const;
   Presence presence() const;
+  /// The status as listeners know it, which lags while an outage explains a change.
+  Status announced_status() const;
   /// The TTL of the device's status.
   Ttl ttl() const;
   DeviceFacts facts() const;

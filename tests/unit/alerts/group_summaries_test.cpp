@@ -97,6 +97,20 @@ TEST_CASE("missing and unheard devices become problems one TTL after the start")
         R"({"ok":false,"online":0,"problems":2,"devices":["cold/missing","cold/unheard"]})");
 }
 
+TEST_CASE("an outage raises no alarm for devices that were online, and hides no earlier one") {
+  Site site({group("g", Ttl::while_online())});
+  site.report("g/dead", /*replayed=*/true);
+  site.report("g/lamp");
+  site.pass(6min);
+  site.reconnect();
+  site.pass(5min - 1s);
+  CHECK(site.retained["es/groups/g"] ==
+        R"({"ok":false,"online":0,"problems":1,"devices":["g/dead"]})");
+  site.pass(2s);
+  CHECK(site.retained["es/groups/g"] ==
+        R"({"ok":false,"online":0,"problems":2,"devices":["g/dead","g/lamp"]})");
+}
+
 TEST_CASE("a swap that leaves the counts alone is noticed") {
   Site site;
   site.report("g/a");
