@@ -17,7 +17,9 @@ namespace {
 
 constexpr Duration longest_retry = std::chrono::seconds{5};
 constexpr Duration longest_disk_silence = std::chrono::minutes{1};
-constexpr Duration compaction_retry = std::chrono::minutes{10};
+// The log grows while compaction is put off, so a brief fault must not put it off for long.
+constexpr Duration first_compaction_retry = std::chrono::seconds{5};
+constexpr Duration longest_compaction_retry = std::chrono::minutes{10};
 
 }  // namespace
 
@@ -192,7 +194,8 @@ class Snapshotter::Impl {
       retry_now_ = true;
     } else if (kind_ == Kind::compaction) {
       compaction_warning_ = "compaction is put off: " + result.failure->cause;
-      compact_after_ = now + compaction_retry;
+      compact_after_ = now + compaction_retry_;
+      compaction_retry_ = std::min(compaction_retry_ * 2, longest_compaction_retry);
       retry_now_ = true;
     } else {
       status_.failure = result.failure;
@@ -210,6 +213,7 @@ class Snapshotter::Impl {
     } else {
       log_size_.measure(result.appended_bytes, result.appended_bytes, collected_from_);
       compaction_warning_.reset();
+      compaction_retry_ = first_compaction_retry;
     }
     must_rewrite_ = false;
     wal_warning_ = result.wal_warning;
@@ -255,6 +259,7 @@ class Snapshotter::Impl {
   std::vector<Done> waiting_;
   BootTime next_due_;
   BootTime compact_after_;
+  Duration compaction_retry_ = first_compaction_retry;
   bool must_rewrite_ = false;
   bool retry_now_ = false;
 
