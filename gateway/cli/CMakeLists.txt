@@ -22,7 +22,6 @@ add_executable(edgestate ../main.cpp)
 edgestate_configure(edgestate)
 target_link_libraries(edgestate PRIVATE edgestate_cli)
 set_target_properties(edgestate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-install(TARGETS edgestate)
-install(FILES ${PROJECT_SOURCE_DIR}/config/edgestate.toml
-        DESTINATION ${CMAKE_INSTALL_DATADIR}/edgestate)
+if(CMAKE_EXE_LINKER_FLAGS MATCHES "(^| )-static( |$)")
+  target_sources(edgestate PRIVATE ${PROJECT_SOURCE_DIR}/toolchains/static_resolver.cpp)
+endif()

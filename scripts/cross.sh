@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Cross-builds for a Raspberry Pi, and runs the tests under QEMU:
+# cross.sh arm64|arm32 [--quick] [PYTEST_OPTION...]
+
+# shellcheck source=scripts/lib/arm.sh
+source "$(dirname "$0")/lib/arm.sh"
+
+select_arm_target "${1-}"
+shift
+if [[ ${1-} == --quick ]]; then
+  set -- -m portability "${@:2}"
+fi
+
+install_packages test firmware
+"$root/scripts/peers.sh"
+configure_arm_target -DEDGESTATE_TESTS=ON
+build "$target"
+
+ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
+
+emulator=$(sed -n 's/^CMAKE_CROSSCOMPILING_EMULATOR:STRING=//p' "$folder/CMakeCache.txt")
+cd "$root/tests/integration"
+EDGESTATE=$folder/edgestate EDGESTATE_EMULATOR=${emulator//;/ } \
+  /usr/bin/python3 -m pytest -q -n "$(($(job_count) + 1))" "$@"
