@@ -1,0 +1,30 @@
+# Bash completion for edgestate. Commands and options come from its own --help.
+# shellcheck shell=bash
+
+_edgestate() {
+  local current=$2 previous=$3 command=() words
+  COMPREPLY=()
+  if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]]; then
+    command=("${COMP_WORDS[1]}")
+  fi
+  case $previous in
+    -c | --config | --db)
+      compopt -o default
+      return
+      ;;
+    --anonymous) words='read' ;;
+    --format) words='json csv' ;;
+    --log-level) words='debug info warning error off' ;;
+    --status) words='online silent offline missing' ;;
+    *)
+      if [[ $current == -* ]]; then
+        words=$("$1" "${command[@]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')
+      elif ((COMP_CWORD == 1)); then
+        words=$("$1" --help | sed -nE '/^subcommands:/I,/^$/ s/^  ([a-z]+) .*/\1/p')
+      fi
+      ;;
+  esac
+  mapfile -t COMPREPLY < <(compgen -W "${words-}" -- "$current")
+}
+
+complete -F _edgestate edgestate
