@@ -107,7 +107,8 @@ void print_effect(const Effect& effect, const Store& store, BootTime now) {
   } else if (effect.deleted.empty()) {
     print_line("note", effect.has_notes
                            ? "this is remembered, but the device is not listed until it has a field"
-                           : "no field is stored, so a new device is not listed; nan, no_reading, "
+                           : "no field is stored, so a new device is not listed; nan, a value of "
+                             "the wrong type, no_reading, "
                              "include, exclude and retained = \"ignore\" all leave fields out");
   }
   for (const std::string& field : effect.deleted) {
@@ -153,9 +154,10 @@ int explain_message(const Request& request) {
     print_effect(*effect, store, now);
   }
   if (routed.distrusted_time) {
-    print_line("note",
-               "the payload's time is not used: it is unreadable, has no zone, is before "
-               "2020 or is over a minute ahead");
+    print_line(
+        "note",
+        "the payload's time is not used: it is missing or unreadable, has no zone, is before "
+        "2020 or is over a minute ahead");
   }
   for (const std::string& topic : published) {
     print_line("sends", fmt::format("a request to {}", topic));

@@ -103,10 +103,13 @@ class CustomDecoder : public Decoder {
 
     const bool is_plain_value = !field.empty() && config_.root.empty() && unstored_.empty();
     const Json top = is_plain_value ? payload.json() : payload.json_unless_damaged();
+    if ((!config_.device_key.empty() || !config_.root.empty()) && !top.is_object()) {
+      return not_an_object();
+    }
     if (!config_.device_key.empty()) {
       const auto name = top.at_flattened(config_.device_key).as_name(buffer_);
       if (!name) {
-        return ignored("the payload has no name under the source's device_key");
+        return ignored("the payload has no string or integer under the source's device_key");
       }
       message.extend_id(*name);
     }
@@ -115,7 +118,9 @@ class CustomDecoder : public Decoder {
       return ignored("the payload has no object under the source's root");
     }
     if (!config_.time_key.empty()) {
-      message.fields().set_time(message.trust(top.at_flattened(config_.time_key)));
+      // A misspelt time_key would otherwise make old readings look new, with nothing to show it.
+      const Json time = top.at_flattened(config_.time_key);
+      message.fields().set_time(time ? message.trust(time) : message.distrust());
     }
     if (field.empty() && body.is_object()) {
       message.fields().add_members(body);

@@ -67,6 +67,8 @@ class Decoding {
   std::optional<Moment> trust(Json time);
   /// The same, only for a date and time with a zone. Anything else is no time, and is not counted.
   std::optional<Moment> trust_date_time(Json time);
+  /// Counts the message as one whose time could not be used.
+  std::nullopt_t distrust();
   bool distrusted_time() const { return distrusted_time_; }
 
   /// Applies the fields, and what else `update` says, to the device, within the source's lists.
@@ -85,8 +87,6 @@ class Decoding {
   bool takes_device() const { return routing_.selection->takes_device(id_); }
 
  private:
-  std::nullopt_t distrust();
-
   const Environment& environment_;
   Routing routing_;
   bool replayed_ = false;

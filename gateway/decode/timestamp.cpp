@@ -59,6 +59,7 @@ std::optional<std::chrono::minutes> parse_zone(std::string_view zone) {
 
 std::optional<WallTime> parse_date_time(std::string_view text) {
   using namespace std::chrono;
+  text = trim(text);
   constexpr std::string_view shape = "9999-99-99T99:99:99";
   if (!starts_with_shape(text, shape)) {
     return std::nullopt;
@@ -79,6 +80,7 @@ std::optional<WallTime> parse_date_time(std::string_view text) {
 }
 
 std::optional<double> parse_unix_number(std::string_view text) {
+  text = trim(text);
   const std::size_t point = text.find('.');
   if (!is_digits(text.substr(0, point)) ||
       (point != std::string_view::npos && !is_digits(text.substr(point + 1)))) {

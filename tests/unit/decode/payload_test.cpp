@@ -91,6 +91,8 @@ TEST_CASE("a payload time is trusted from 2020 until a minute ahead") {
   CHECK(age_with("1772359199.5", 0) == 500);
   CHECK(age_with("1772359199750", 0) == 250);
   CHECK(age_with(R"("2026-03-01T11:59:58.5+02:00")", 0) == 1500);
+  CHECK(age_with(R"(" 2026-03-01T09:59:58Z ")", 0) == 2000);
+  CHECK(age_with(R"(" 1772359197 ")", 0) == 3000);
   CHECK(age_with("1772359260", 0) == 0);
   CHECK(age_with("1772359261", 1) == 0);
   CHECK(age_with("1577836799", 1) == 0);
@@ -141,6 +143,9 @@ TEST_CASE("a custom source's name and time keys are not fields, inside its root 
   CHECK(rig.age("s/a", "t") == 10'000);
   CHECK(rig.send("plc", R"({"d":{"id":1.5,"t":2}})") == "ignored");
   CHECK(rig.send("plc", R"({"d":)") == "rejected");
+  CHECK(rig.ingest.stats().distrusted_times == 0);
+  rig.send("plc", R"({"d":{"id":"a","At":1772359190,"t":2}})");
+  CHECK(rig.ingest.stats().distrusted_times == 1);
 }
 
 }  // namespace
