@@ -152,13 +152,12 @@ Verdict Decoding::submit_bridge_availability(std::string_view bridge, Availabili
 }
 
 Verdict Decoding::submit_through(std::string_view bridge, Update update) {
+  const std::optional<DeviceView> known = replayed_ ? std::nullopt : find(bridge);
+  const bool comes_back = known && known->facts().offline != OfflineMark::none;
   update.bridge = bridge;
   const Verdict verdict = submit(update);
-  if (verdict.applied() && !replayed_) {
-    const std::optional<DeviceView> known = find(bridge);
-    if (known && known->facts().offline != OfflineMark::none) {
-      submit_bridge_availability(bridge, Availability::online);
-    }
+  if (verdict.applied() && comes_back) {
+    submit_bridge_availability(bridge, Availability::online);
   }
   return verdict;
 }

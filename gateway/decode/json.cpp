@@ -63,13 +63,13 @@ std::optional<std::string_view> Json::raw_text() const {
   return std::nullopt;
 }
 
-std::optional<std::string_view> Json::text() const {
+[[gnu::flatten]] std::optional<std::string_view> Json::text() const {
   const std::optional<std::string_view> text = raw_text();
   return text == no_reading_mark ? std::nullopt : text;
 }
 
-std::optional<double> Json::number() const {
-  if (present_ && element_.is_number()) {
+[[gnu::flatten]] std::optional<double> Json::number() const {
+  if (is_number()) {
     return element_.get_double().value_unsafe();
   }
   return std::nullopt;

@@ -30,6 +30,8 @@ class Json {
   explicit operator bool() const { return present_; }
   bool is_object() const { return present_ && element_.is_object(); }
   bool is_array() const { return present_ && element_.is_array(); }
+  bool is_number() const { return present_ && element_.is_number(); }
+  bool is_bool() const { return present_ && element_.is_bool(); }
   bool is_null() const { return present_ && element_.is_null(); }
   bool is_true() const { return scalar() == Value{true}; }
   bool is_no_reading() const { return raw_text() == no_reading_mark; }
@@ -45,7 +47,7 @@ class Json {
   Json operator[](std::string_view key) const;
   /// Several members, in one pass over the object.
   template <typename... Keys>
-  std::array<Json, sizeof...(Keys)> pick(const Keys&... keys) const {
+  [[gnu::flatten]] std::array<Json, sizeof...(Keys)> pick(const Keys&... keys) const {
     std::array<Json, sizeof...(Keys)> found;
     for_each_member([&](std::string_view key, Json value) {
       if (const std::size_t at = index_among(key, keys...); at < found.size()) {

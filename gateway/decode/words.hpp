@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
@@ -50,13 +51,15 @@ constexpr std::string_view trim(std::string_view text) {
 
 /// A chain of comparisons with constants, which compiles to less than a search of a list.
 template <typename... Words>
-constexpr bool is_one_of(std::string_view text, const Words&... words) {
-  return ((text == std::string_view(words, sizeof(words) - 1)) || ...);
+bool is_one_of(std::string_view text, const Words&... words) {
+  return ((text.size() == sizeof(words) - 1 &&
+           std::memcmp(text.data(), words, sizeof(words) - 1) == 0) ||
+          ...);
 }
 
 /// The text's place among the words, or their number if it is none of them.
 template <typename... Words>
-constexpr std::size_t index_among(std::string_view text, const Words&... words) {
+std::size_t index_among(std::string_view text, const Words&... words) {
   std::size_t index = 0;
   static_cast<void>(((is_one_of(text, words) || (++index, false)) || ...));
   return index;

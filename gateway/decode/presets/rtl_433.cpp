@@ -35,9 +35,13 @@ class Rtl433Decoder : public Decoder {
       }
     }
 
+    // Other presets have the device fetched while they parse; here only the payload names it.
+    const Store& store = message.environment().store;
+    store.prefetch_index(message.id());
     message.fields().set_time(time_of(message, time));
     message.fields().add_members(
         event, [](std::string_view key, Json) { return !is_one_of(key, "time", "mic"); });
+    store.prefetch_device(message.id());
     return message.submit_through(receiver);
   }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <memory_resource>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "gateway/decode/presets.hpp"
@@ -17,16 +18,19 @@ constexpr double least_unix_time = 1 << 28;
 
 /// The labels of one record.
 struct Record {
-  explicit Record(Json object) {
+  [[gnu::flatten]] explicit Record(Json object) {
+    static constexpr Json Record::*slots[] = {
+        &Record::name,      &Record::value,      &Record::time,     &Record::boolean,
+        &Record::text,      &Record::data,       &Record::sum,      &Record::base_name,
+        &Record::base_time, &Record::base_value, &Record::base_sum, &Record::version};
     object.for_each_member([this](std::string_view label, Json json) {
-      Json* const slots[] = {&name, &value,     &time,      &boolean,    &text,     &data,
-                             &sum,  &base_name, &base_time, &base_value, &base_sum, &version};
       const std::size_t at =
           index_among(label, "n", "v", "t", "vb", "vs", "vd", "s", "bn", "bt", "bv", "bs", "bver");
       if (at < std::size(slots)) {
-        *slots[at] = json;
+        this->*slots[at] = json;
+      } else if (label.ends_with('_')) {
+        must_understand = true;
       }
-      must_understand = must_understand || label.ends_with('_');
     });
   }
 
@@ -46,12 +50,9 @@ struct Record {
 };
 
 /// An integer if both are and it fits. None if either is not a number, or the sum is not finite.
-std::optional<Value> plus(Json number, Json base) {
-  if (!number.number() || (base && !base.is_null() && !base.number())) {
+[[gnu::noinline]] std::optional<Value> plus(Json number, Json base) {
+  if (!number.is_number() || !base.is_number()) {
     return std::nullopt;
-  }
-  if (!base.number()) {
-    return number.scalar();
   }
   const auto add_integers = []<typename A, typename B>(A a, B b) -> std::optional<Value> {
     if constexpr (std::is_integral_v<A> && std::is_integral_v<B> && sizeof(A) == 8 &&
@@ -93,7 +94,7 @@ class Pack {
     entries_.reserve(usual_entries);
   }
 
-  void add(const Record& record) {
+  [[gnu::flatten]] void add(const Record& record) {
     base_name_ = record.base_name ? record.base_name.text().value_or("") : base_name_;
     base_time_ = record.base_time ? record.base_time.number().value_or(0) : base_time_;
     base_value_ = record.base_value ? record.base_value : base_value_;
@@ -104,9 +105,12 @@ class Pack {
       return;
     }
     const double time = base_time_ + record.time.number().value_or(0);
-    add_value(record, field, time);
-    if (const std::optional<Value> sum = plus(record.sum, base_sum_)) {
-      add_entry({.field = message_.fields().keep({field, "_sum"}), .time = time, .value = sum});
+    const auto [value, suits_label] = value_of(record);
+    if (suits_label || value.is_null() || value.is_no_reading()) {
+      add_entry(field, time, value, value.is_number() ? base_value_ : Json{});
+    }
+    if (record.sum.is_number()) {
+      add_entry(message_.fields().keep({field, "_sum"}), time, record.sum, base_sum_);
     }
   }
 
@@ -114,10 +118,13 @@ class Pack {
     if (names_.may_repeat()) {
       keep_latest();
     }
+    Fields& fields = message_.fields();
     for (const Entry& entry : entries_) {
-      if (!entry.no_reading) {
-        message_.fields().set_time(moment_of(entry.time));
-        message_.fields().set(entry.field, entry.value);
+      fields.set_time(moment_of(entry.time));
+      if (!entry.base || entry.base.is_null()) {
+        fields.add(entry.field, entry.value);
+      } else if (const std::optional<Value> total = plus(entry.value, entry.base)) {
+        fields.set(entry.field, total);
       }
     }
   }
@@ -128,17 +135,29 @@ class Pack {
   struct Entry {
     std::string_view field;
     double time = 0;
-    /// None deletes the field.
-    std::optional<Value> value;
-    bool no_reading = false;
+    Json value;
+    Json base;
     std::size_t position = 0;
   };
 
+  /// The first of the four labels that is there, and whether it has that label's type.
+  static std::pair<Json, bool> value_of(const Record& record) {
+    if (record.value) {
+      return {record.value, record.value.is_number()};
+    }
+    if (record.boolean) {
+      return {record.boolean, record.boolean.is_bool()};
+    }
+    const Json text = record.text ? record.text : record.data;
+    return {text, text.text().has_value()};
+  }
+
   std::string_view field_of(const Record& record) {
-    const std::string_view name = record.name.text().value_or("");
-    if (record.name && !record.name.is_null() && !record.name.text()) {
+    const std::optional<std::string_view> own = record.name.text();
+    if (!own && record.name && !record.name.is_null()) {
       return {};
     }
+    const std::string_view name = own.value_or("");
     // Checked before copying: a long base name would be copied once for each record.
     if (base_name_.size() + name.size() > 3 * limits::name_bytes) {
       throw Rejection(Outcome::name_too_long);
@@ -147,25 +166,9 @@ class Pack {
                           device_);
   }
 
-  void add_value(const Record& record, std::string_view field, double time) {
-    Json given = record.value;
-    std::optional<Value> value = plus(record.value, base_value_);
-    if (!given && record.boolean) {
-      given = record.boolean;
-      value = given.scalar() == Value{false} || given.is_true() ? given.scalar() : std::nullopt;
-    } else if (!given) {
-      given = record.text ? record.text : record.data;
-      value = given.text();
-    }
-    if (value || given.is_null() || given.is_no_reading()) {
-      add_entry({field, time, value, given.is_no_reading()});
-    }
-  }
-
-  void add_entry(Entry entry) {
-    entry.position = entries_.size();
-    names_.add(entry.field);
-    entries_.push_back(entry);
+  void add_entry(std::string_view field, double time, Json value, Json base) {
+    names_.add(field);
+    entries_.push_back({field, time, value, base, entries_.size()});
   }
 
   void keep_latest() {
@@ -217,7 +220,7 @@ class SenmlDecoder : public Decoder {
     Pack pack(message, device);
     records.for_each_element([&](Json object) {
       const Record record(object);
-      const double version = record.version.number().value_or(0);
+      const double version = record.version ? record.version.number().value_or(0) : 0;
       if (!object.is_object()) {
         fault = not_a_pack;
       } else if (record.must_understand) {
