@@ -191,7 +191,7 @@ void Gateway::apply_reloaded(const Config& wanted) {
   if (sources != config_.sources) {
     config_.sources = std::move(sources);
     ingest_.reconfigure(config_.sources);
-    control_->desired().notice_sources();
+    control_->desired().resend_all();
     // Even if the filters are the same: a new source needs the retained messages.
     link_->subscribe(subscription_filters(config_.sources));
   }

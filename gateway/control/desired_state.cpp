@@ -22,6 +22,22 @@ Refusal no_way_to(std::string_view id) {
                       printable(id))};
 }
 
+/// It ends with the first of its values, so that the broker drops it even if the gateway has died.
+Publication message_of(const CommandTopic& command, const DesiredValues& values,
+                       const Environment& environment) {
+  // A broker on a 32-bit system adds the lifetime to the date.
+  constexpr Duration longest_lifetime = std::chrono::days{365};
+  Duration left = forever;
+  for (const DesiredValue& value : values) {
+    left = std::min(left, value.deadline.latest(environment.clock) - environment.now());
+  }
+  Publication message{command.topic, payload_of(values), command.retained};
+  if (left <= longest_lifetime) {
+    message.lifetime = std::chrono::ceil<decltype(message.lifetime)>(std::max(left, Duration{1}));
+  }
+  return message;
+}
+
 }  // namespace
 
 DesiredState::DesiredState(const Environment& environment, Disk& disk, Leases& leases)
@@ -73,9 +89,7 @@ void DesiredState::write(std::string_view id, DesiredPatch patch,
   if (device) {
     drop_satisfied(patch.values, values, *device);
   }
-  for (const std::string& name : patch.withdrawn) {
-    withdraw_value(values, name);
-  }
+  withdraw_values(values, patch.withdrawn);
   const std::uint64_t write = ++last_write_;
   for (DesiredValue& value : patch.values) {
     value.deadline = Deadline::after(patch.ttl, environment_.clock, now);
@@ -146,14 +160,16 @@ void DesiredState::notice_lease(std::span<const std::string> devices) {
   }
 }
 
-void DesiredState::notice_sources() {
-  ++connection_;
+void DesiredState::resend_all() {
+  ++epoch_;
   visit_all();
 }
 
 bool DesiredState::step() {
-  if (std::exchange(clock_synchronised_, environment_.clock.synchronised) != clock_synchronised_) {
-    visit_all();
+  const bool was_synchronised = std::exchange(clock_synchronised_, environment_.clock.synchronised);
+  if (clock_synchronised_ && !was_synchronised) {
+    // Deadlines may be known now, and a step of the date may have ended a message on the broker.
+    resend_all();
   }
   const BootTime began = environment_.now();
   for (std::size_t count = 0; count < visits_in_slice; ++count) {
@@ -214,8 +230,7 @@ void DesiredState::on_bridge(std::string_view /*bridge*/, bool /*online*/, BootT
 void DesiredState::on_broker(bool connected, BootTime /*now*/) {
   connected_ = connected;
   if (connected) {
-    ++connection_;
-    visit_all();
+    resend_all();
   }
 }
 
@@ -227,7 +242,7 @@ DesiredState::Entry* DesiredState::find(std::string_view id) {
 DesiredState::Entry& DesiredState::track(std::string_view id) {
   const auto [entry, is_new] = deliveries_.try_emplace(std::string(id));
   if (is_new) {
-    entry->second.connection = connection_;
+    entry->second.epoch = epoch_;
   }
   return *entry;
 }
@@ -310,14 +325,14 @@ bool DesiredState::deliver(Entry& entry, const DesiredValues& values) {
   auto& [id, delivery] = entry;
   const std::optional<CommandTopic> command = environment_.command_topic(id);
   const bool retained = command && command->retained;
-  const bool reconnected = delivery.connection != connection_;
+  const bool starts_over = delivery.epoch != epoch_;
 
   DesiredValues sendable;
   DesiredValues unsent;
   for (const DesiredValue& value : values) {
     if (value.write <= last_saved_write_ && !is_in_doubt(value)) {
       sendable.push_back(value);
-      if (value.write > delivery.sent_through || delivery.resend || reconnected) {
+      if (value.write > delivery.sent_through || delivery.resend || starts_over) {
         unsent.push_back(value);
       }
     }
@@ -332,19 +347,18 @@ bool DesiredState::deliver(Entry& entry, const DesiredValues& values) {
   }
   const bool has_news = !unsent.empty() || (retained && delivery.shrunk && !sendable.empty());
   if (command && has_news) {
-    if (!environment_.publish(
-            {command->topic, payload_of(retained ? sendable : unsent), retained})) {
+    if (!environment_.publish(message_of(*command, retained ? sendable : unsent, environment_))) {
       return false;
     }
     delivery.retained_topic = retained ? command->topic : "";
   }
 
   delivery.sent_through = last_saved_write_;
-  delivery.connection = connection_;
+  delivery.epoch = epoch_;
   delivery.resend = false;
   delivery.shrunk = false;
   // If it was the broker that went away, the device may be slower to come back than the gateway.
-  delivery.online = delivery.online && !reconnected;
+  delivery.online = delivery.online && !starts_over;
   return true;
 }
 

@@ -43,8 +43,8 @@ class DesiredState : public ChangeListener {
   void notice_update(const Update& update);
   /// The devices' lease has ended, or is no longer in doubt.
   void notice_lease(std::span<const std::string> devices);
-  /// The sources have changed, and with them perhaps the command topics.
-  void notice_sources();
+  /// Sends every value again, as when the sources have changed and with them perhaps the topics.
+  void resend_all();
 
   /// Does a slice of due work, and returns whether more is due.
   bool step();
@@ -61,8 +61,8 @@ class DesiredState : public ChangeListener {
     BootTime visit_at = BootTime::max();
     /// The values of writes up to this one have been sent.
     std::uint64_t sent_through = 0;
-    /// The connection to the broker that they were sent on.
-    std::uint64_t connection = 0;
+    /// `epoch_` when they were sent.
+    std::uint64_t epoch = 0;
     /// How many values were kept back at the last visit.
     std::size_t withheld = 0;
     bool online = false;
@@ -105,8 +105,8 @@ class DesiredState : public ChangeListener {
 
   std::uint64_t last_write_ = 0;
   std::uint64_t last_saved_write_ = 0;
-  /// Counts connections to the broker, and changes of the sources.
-  std::uint64_t connection_ = 0;
+  /// Counts the calls of `resend_all`.
+  std::uint64_t epoch_ = 0;
   bool connected_ = false;
   bool clock_synchronised_;
 };

@@ -63,9 +63,12 @@ void merge_values(DesiredValues& held, const DesiredValues& added) {
   held = std::move(merged);
 }
 
-void withdraw_value(DesiredValues& held, const std::string& name) {
-  std::erase_if(held, [prefix = name + '.'](const DesiredValue& value) {
-    return (value.name() + '.').starts_with(prefix);
+void withdraw_values(DesiredValues& held, std::span<const std::string> names) {
+  std::erase_if(held, [names](const DesiredValue& value) {
+    const std::string own = value.name() + '.';
+    return std::ranges::any_of(names, [&own](const std::string& name) {
+      return own.starts_with(name) && own[name.size()] == '.';
+    });
   });
 }
 

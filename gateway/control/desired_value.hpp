@@ -29,8 +29,8 @@ using DesiredValues = std::vector<DesiredValue>;
 
 /// Adds the values, which take the place of those that they clash with.
 void merge_values(DesiredValues& held, const DesiredValues& added);
-/// Takes out the value of this name, and all under it.
-void withdraw_value(DesiredValues& held, const std::string& name);
+/// Takes out the values of these names, and all under them.
+void withdraw_values(DesiredValues& held, std::span<const std::string> names);
 
 /// The JSON object that goes to the device.
 std::string payload_of(std::span<const DesiredValue> values);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -27,6 +28,8 @@ struct Publication {
   std::string topic;
   std::string payload;
   bool retain = false;
+  /// Under MQTT 5 the broker drops the message after this long, retained or not. Zero for never.
+  std::chrono::duration<std::int32_t> lifetime{};
 };
 
 /// The state of the link to the broker.

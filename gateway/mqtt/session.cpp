@@ -150,10 +150,15 @@ class Session::Impl {
 
   void publish(const Publication& publication) {
     settle_down_to(window_ - 1);
+    const mqtt::message_ptr message =
+        mqtt::make_message(publication.topic, publication.payload.data(),
+                           publication.payload.size(), options_.qos, publication.retain);
+    if (options_.version_5 && publication.lifetime.count() > 0) {
+      message->set_properties(
+          {{mqtt::property::MESSAGE_EXPIRY_INTERVAL, publication.lifetime.count()}});
+    }
     try {
-      unsettled_.push_back(client_.publish(publication.topic, publication.payload.data(),
-                                           publication.payload.size(), options_.qos,
-                                           publication.retain));
+      unsettled_.push_back(client_.publish(message));
     } catch (const mqtt::exception& error) {
       throw_if_lost(error);
       warn_unpublished(publication.topic, error);

@@ -89,6 +89,23 @@ def test_it_survives_a_crash_and_a_broker_that_forgets(broker, gateway, mqtt):
     wait_delta(broker, {"open": True})
 
 
+def test_the_broker_drops_a_delta_that_runs_out_while_the_gateway_is_dead(broker, gateway, mqtt):
+    mqtt.subscribe(f"devices/{VALVE}/delta")
+    assert desire(gateway, VALVE, {"open": True}, ttl="3s").status == 200
+    mqtt.wait_message(f"devices/{VALVE}/delta")
+    gateway.kill()
+    wait_delta(broker, None)
+
+
+def test_a_reload_moves_the_delta_with_its_source(gateway, mqtt):
+    desire(gateway, VALVE, {"open": True})
+    wait_delta(gateway.broker, {"open": True})
+    mqtt.subscribe(f"plant/{VALVE}/delta")
+    gateway.reload('[[source]]\npreset = "native"\nbase_topic = "plant"')
+    assert mqtt.wait_message(f"plant/{VALVE}/delta").json() == {"open": True}
+    assert retained_delta(gateway.broker, VALVE) is None
+
+
 def test_a_delta_that_is_no_longer_desired_is_cleared_after_a_restart(broker, start_gateway, mqtt):
     gateway = start_gateway('[[source]]\npreset = "native"\nexclude_devices = ["theirs/*"]')
     assert desire(gateway, "theirs/valve", {"open": True}).status == 422

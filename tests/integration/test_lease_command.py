@@ -14,7 +14,7 @@ from support.control import ask_lease, release_lease, take_lease
 from support.program import EMULATOR
 
 VALVE = "barn/valve"
-# Prints the lease and the ids of itself and of a child in a session of its own. Both ignore SIGTERM.
+# Prints the lease, its pid and that of a child in another session. Both ignore SIGTERM.
 STUBBORN = "trap '' TERM; setsid sleep 300 & echo $EDGESTATE_LEASE $$ $!; wait"
 
 
