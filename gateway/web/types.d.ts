@@ -26,6 +26,7 @@ interface Device {
   meta: Record<string, ReadingMeta>;
   /** Values that were asked of the device, and that it has not reported yet. */
   desired?: Record<string, unknown>;
+  desired_meta?: Record<string, { expires_in_s: number | null }>;
   /** Added by the page: when it asked for the device, on its stopwatch. */
   askedAt: number;
 }

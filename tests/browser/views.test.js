@@ -133,7 +133,7 @@ pageSuite("the views", () => {
     const wish = { speed: 3, "<i>mode</i>": "<b>night</b>" };
     assert.ok((await site.request("PATCH", "api/v1/desired/barn/fan", wish)).ok);
     await page.goto(deviceUrl(site.url, "barn/fan"));
-    await sees(page, ".desired tr", /^speed31$/);
+    await sees(page, ".desired tr", /^speed315\d min$/);
     await sees(page, ".desired tr", "<i>mode</i><b>night</b>nothing yet");
     await site.publish("devices/barn/fan/state", wish);
     await seesCount(page, ".desired", 0);

@@ -135,6 +135,12 @@ def test_get_marks_what_is_stale(barn):
     assert json.loads(barn.client("get", "barn/door", "--json").stdout)["stale"] == {"battery": 87}
 
 
+def test_get_shows_what_is_desired(barn):
+    assert "DESIRED" not in barn.client("get", "barn/door").stdout
+    assert barn.patch("/api/v1/desired/barn/door", {"open": True}).status == 200
+    assert barn.client("get", "barn/door").stdout.split()[-4:] == "DESIRED VALUE open true".split()
+
+
 def test_get_of_one_field_succeeds_only_while_it_is_fresh(barn):
     assert barn.client("get", "barn/door", "code").stdout == "12\n"
     assert barn.client("get", "barn/door", "code", "--json").stdout == '"12"\n'

@@ -1,6 +1,6 @@
 import { getDevice, getHistory } from "../api.js";
 import { h } from "../dom.js";
-import { count, date, lifetime, valueText, visible } from "../format.js";
+import { count, date, duration, lifetime, valueText, visible } from "../format.js";
 import {
   badge,
   emptyNote,
@@ -13,7 +13,7 @@ import {
 } from "../parts.js";
 import { numberOf, readingsOf } from "../readings.js";
 import { href, hrefWith } from "../route.js";
-import { stopwatch } from "../stopwatch.js";
+import { secondsSince, stopwatch } from "../stopwatch.js";
 import { readingCard } from "./reading.js";
 
 /**
@@ -89,16 +89,20 @@ function desiredSection(device) {
   const readings = new Map(readingsOf(device).map((reading) => [reading.name, reading]));
   const rows = Object.entries(device.desired ?? {}).map(([name, value]) => {
     const reported = readings.get(name);
+    const expiresIn = device.desired_meta?.[name].expires_in_s ?? null;
+    const left =
+      expiresIn === null ? "unknown" : duration(expiresIn - secondsSince(device.askedAt));
     return h(
       "tr",
       { "data-key": name },
       h("th", { scope: "row" }, visible(name)),
       h("td", {}, h("bdi", {}, valueText(value))),
       h("td", {}, reported ? markedValue(reported, 80) : h("span.why", {}, "nothing yet")),
+      h("td.why", {}, left),
     );
   });
   const hint = h("span.note", {}, "Asked of the device, and not yet confirmed by it.");
-  const list = table("desired", ["Field", "Desired", "Reported"], rows);
+  const list = table("desired", ["Field", "Desired", "Reported", "Dropped in"], rows);
   return rows.length > 0 && section("Desired", hint, list);
 }
 

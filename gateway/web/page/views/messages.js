@@ -25,7 +25,12 @@ export function sourcesTable(title, sources) {
       "tr",
       {},
       h("th", { scope: "row" }, visible(name)),
-      h("td", {}, h("div.codes", {}, topics), advice && h("p.note.warning", {}, visible(advice))),
+      h(
+        "td.topics",
+        {},
+        h("div.codes", {}, topics),
+        advice && h("p.note.warning", {}, visible(advice)),
+      ),
       h("td.number", {}, count(messages)),
     );
   });
