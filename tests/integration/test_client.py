@@ -137,7 +137,7 @@ def test_get_marks_what_is_stale(barn):
 
 def test_get_shows_what_is_desired(barn):
     assert "DESIRED" not in barn.client("get", "barn/door").stdout
-    assert barn.patch("/api/v1/desired/barn/door", {"open": True}).status == 200
+    assert barn.request("PATCH", "/api/v1/desired/barn/door", {"open": True}).status == 200
     assert barn.client("get", "barn/door").stdout.split()[-4:] == "DESIRED VALUE open true".split()
 
 
