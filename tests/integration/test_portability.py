@@ -7,7 +7,8 @@ from datetime import datetime, timezone
 
 import pytest
 
-from support import ROOT, program
+from support import ROOT, free_port, program
+from support.certificates import Authority
 
 pytestmark = pytest.mark.portability
 
@@ -74,17 +75,26 @@ def test_the_cap_holds_with_the_16_kb_pages_of_a_pi_5(start_gateway):
 
 
 @pytest.mark.skipif(not program.EMULATOR, reason="./run cross runs it")
-def test_it_works_in_2040(start_gateway):
+def test_it_works_in_2040_with_tls(start_broker, start_gateway, monkeypatch, tmp_path):
     then = datetime(2040, 2, 29, 12, tzinfo=timezone.utc).timestamp()
     # The library acts on the emulator, so the program's own system calls get the date.
+    future = {
+        "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
+        "FAKETIME": f"{int(then - time.time()):+d}",
+        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+    }
+    with monkeypatch.context() as patch:
+        for name, value in future.items():
+            patch.setenv(name, value)
+        authority = Authority(tmp_path, "authority")
+        certificate, key = authority.issue("broker")
+    port = free_port()
     gateway = start_gateway(
-        LONG_TTL + "\n[clock]\ntrusted = true",
-        env={
-            "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
-            "FAKETIME": f"{int(then - time.time()):+d}",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-        },
+        f'{LONG_TTL}\n[clock]\ntrusted = true\n[mqtt]\nca_file = "{authority.certificate}"',
+        broker=start_broker(f"listener {port} 127.0.0.1\ncertfile {certificate}\nkeyfile {key}"),
+        env={**future, "EDGESTATE_BROKER": f"mqtts://127.0.0.1:{port}", "TZ": "UTC"},
     )
+    assert gateway.log().startswith("2040-02-29 12:")
     gateway.feed("devices/barn/pump/state", {"rpm": 900, "ts": "2040-02-28T12:00:00Z"})
     assert gateway.stop() == 0
     os.utime(gateway.db, (then, then))

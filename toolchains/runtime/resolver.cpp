@@ -1,5 +1,3 @@
-// Linked into the static program only.
-
 #include <nss.h>
 
 namespace {
