@@ -13,7 +13,8 @@ fi
 
 install_packages test firmware
 "$root/scripts/peers.sh"
-configure_arm_target -DEDGESTATE_TESTS=ON
+make_sysroot
+configure "$target" -DEDGESTATE_TESTS=ON
 build "$target"
 
 ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error

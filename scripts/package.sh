@@ -17,7 +17,8 @@ build_for_this_machine() {
 
 build_for_arm() {
   select_arm_target "$1"
-  configure_arm_target
+  make_sysroot
+  configure "$target"
   build "$target" --target edgestate
   # Raspberry Pi OS calls its 32-bit architecture armhf, on the Zero too.
   architecture=${debian_arch/armel/armhf}
@@ -26,14 +27,14 @@ build_for_arm() {
 
 # Prints "package source version" for each library that may have code in the program.
 libraries() {
-  local format='${Package} ${source:Package} ${source:Version}\n' names
+  local names
   mapfile -t names < <(sed -n 's/ *#.*//; /-dev$/ s/ | /\n/gp; t; /-dev$/p' \
     "$root/scripts/packages/build.txt")
   if [[ $sysroot ]]; then
     grep -wFf <(printf '%s\n' "${names[@]}" libc6 libgcc-s1 libzstd-dev) "$sysroot/packages.txt"
   else
     # It fails for the alternatives that this release does not have.
-    dpkg-query --show --showformat "$format" "${names[@]}" 2>/dev/null || true
+    dpkg-query --show --showformat "$library_format" "${names[@]}" 2>/dev/null || true
   fi | awk 'NF == 3 && !seen[$2]++'
 }
 

@@ -57,7 +57,7 @@ unpack() {
   ln -s usr/lib "$sysroot/lib"
   for package in "$work"/archives/*.deb; do
     dpkg-deb --fsys-tarfile "$package" | tar -x --keep-directory-symlink -C "$sysroot"
-    dpkg-deb --show --showformat '${Package} ${source:Package} ${source:Version}\n' "$package"
+    dpkg-deb --show --showformat "$library_format" "$package"
   done >"$sysroot/packages.txt"
   find "$sysroot" -type l -lname '/*' | while read -r link; do
     ln -sfnr "$sysroot$(readlink "$link")" "$link"

@@ -4,6 +4,10 @@
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# How dpkg is to describe a library.
+# shellcheck disable=SC2016,SC2034  # dpkg expands it, for the caller
+library_format='${Package} ${source:Package} ${source:Version}\n'
+
 # select_arm_target arm64|arm32
 # shellcheck disable=SC2034  # the caller reads these
 select_arm_target() {
@@ -17,9 +21,7 @@ select_arm_target() {
   folder=$(build_folder "$target")
 }
 
-# configure_arm_target [CMAKE_OPTION...]
-configure_arm_target() {
+make_sysroot() {
   install_packages cross "$target"
   "$root/toolchains/sysroot.sh" "$target"
-  configure "$target" "$@"
 }
