@@ -165,7 +165,7 @@ fs::path SnapshotFile::set_aside() {
 }
 
 fs::path SnapshotFile::keep_copy() const {
-  const fs::path name = unused_name("earlier");
+  fs::path name = unused_name("earlier");
   try {
     for (const char* suffix : {"-wal", ""}) {
       if (fs::exists(companion(path_, suffix))) {

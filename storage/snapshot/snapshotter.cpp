@@ -116,7 +116,7 @@ class Snapshotter::Impl {
     rewrite,
   };
 
-  static void answer(std::vector<Done>& requests, std::optional<SnapshotFailure> failure) {
+  static void answer(std::vector<Done>& requests, const std::optional<SnapshotFailure>& failure) {
     // A callback may ask for another snapshot.
     for (const Done& done : std::exchange(requests, {})) {
       done(failure);

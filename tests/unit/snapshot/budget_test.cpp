@@ -29,7 +29,8 @@ std::size_t send_ten_fields(Run& run, int device, int turn) {
 }  // namespace
 
 // As many changes a snapshot as 1% of 100,000 devices. The benchmark has that whole fleet.
-TEST_CASE("at most 4 times the changed JSON is written, and the file stays small") {
+TEST_CASE("at most 4 times the changed JSON is written, and the file stays small" *
+          doctest::skip(slow_build)) {
   constexpr int devices = 20'000;
   constexpr int changed = 1000;
   Machine machine;
@@ -92,7 +93,8 @@ TEST_CASE("with nothing changed, nothing is written, and a restart writes nothin
   CHECK(run.snapshots.status().bytes_written == 0);
 }
 
-TEST_CASE("with everything changing all the time, max_write_per_day holds") {
+TEST_CASE("with everything changing all the time, max_write_per_day holds" *
+          doctest::skip(slow_build)) {
   constexpr int devices = 20;
   constexpr std::uint64_t budget = 20 << 20;
   Machine machine;

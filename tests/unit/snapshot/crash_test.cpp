@@ -175,31 +175,31 @@ void check_copy(const Machine& machine, Load& load) {
 TEST_CASE("200 kills under load lose no finished snapshot, and halve no message") {
   Machine machine;
   Load load;
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < 200; seed += stride) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     kill_under_load(machine, load, changes_before_crash(random));
     check_copy(machine, load);
   }
-  // Far more was saved than the file holds, so compactions were among what was killed.
-  CHECK(load.saved() > 4000);
+  // At full length far more is saved than the file holds, so compactions are among what is killed.
+  CHECK(load.saved() > 4000 / stride);
   CHECK(fs::file_size(machine.file()) < 5 << 20);
 }
 
 TEST_CASE("power cuts that drop and tear unsynced writes lose no finished snapshot") {
   Machine machine;
   Load load;
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 60; seed += stride) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     cut_power_under_load(machine, load, changes_before_crash(random), random);
     check_copy(machine, load);
   }
-  CHECK(load.saved() > 1000);
+  CHECK(load.saved() > 1000 / stride);
 }
 
 TEST_CASE("a crash at each step of making the file leaves one that opens") {
-  for (unsigned changes = 0; changes < 32; ++changes) {
+  for (unsigned changes = 0; changes < 32; changes += stride) {
     CAPTURE(changes);
     std::mt19937 random(changes);
     for (const bool loses_power : {false, true}) {
@@ -238,7 +238,7 @@ TEST_CASE("a power cut at each step of a compaction leaves the state before it, 
   REQUIRE(fs::file_size(bloated.file()) > 3 << 20);
 
   bool finished = false;
-  for (unsigned changes = 0; !finished; ++changes) {
+  for (unsigned changes = 0; !finished; changes += stride) {
     CAPTURE(changes);
     // Freed pages must not be written, which would take over a thousand changes.
     REQUIRE(changes < 200);

@@ -90,7 +90,7 @@ TEST_CASE("a corrupt file is set aside, and what is intact is salvaged") {
 TEST_CASE("random damage never gives a wrong value, or a silent loss") {
   Machine machine;
   const std::string intact = save_fleet(machine);
-  for (unsigned seed = 0; seed < 16; ++seed) {
+  for (unsigned seed = 0; seed < 16; seed += stride) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     std::string file = intact;

@@ -86,11 +86,17 @@ TEST_CASE("a file of format 1 opens whole") {
 TEST_CASE("this build writes format 1, byte for byte") {
   Machine machine;
   write_sample(machine);
-  // The header's last field is the version of the SQLite that wrote it.
-  const auto without_version = [](const fs::path& path) {
-    return read_file(path).erase(96, 4);
-  };
-  CHECK((without_version(machine.file()) == without_version(FORMAT_1_FILE)));
+  const fs::path sample = machine.folder / "sample.db";
+  fs::copy(FORMAT_1_FILE, sample);
+  for (const char* sql :
+       {"PRAGMA application_id", "PRAGMA user_version", "SELECT * FROM sqlite_schema",
+        "SELECT * FROM boots", "SELECT * FROM field_sets", "SELECT * FROM log"}) {
+    CHECK(query(machine.file(), sql) == query(sample, sql));
+  }
+  // Another version of SQLite, which the header's last field names, may lay pages out differently.
+  const std::string written = read_file(machine.file());
+  const std::string expected = read_file(FORMAT_1_FILE);
+  CHECK((written == expected || written.substr(96, 4) != expected.substr(96, 4)));
   check_sample(machine);
 }
 

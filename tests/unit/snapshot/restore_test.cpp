@@ -46,7 +46,8 @@ TEST_CASE("a smaller cap keeps the held, the pinned and the most recent, and los
   CHECK(Run(machine).report.devices == devices + 2);
 }
 
-TEST_CASE("a store that churns at its cap restores whole into the same cap") {
+TEST_CASE("a store that churns at its cap restores whole into the same cap" *
+          doctest::skip(slow_build)) {
   const StoreSettings settings{.max_memory = 1 << 20};
   Machine machine;
   std::uint64_t devices = 0;

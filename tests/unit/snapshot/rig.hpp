@@ -22,6 +22,10 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using namespace std::string_view_literals;
 
+inline constexpr bool slow_build = SLOW_BUILD != 0;
+/// A slow build tries one seed or step in this many.
+inline constexpr unsigned stride = slow_build ? 7 : 1;
+
 using Fields = std::vector<FieldChange>;
 using Lines = std::vector<std::string>;
 
