@@ -36,6 +36,7 @@ class Rig {
     store.emplace(StoreSettings{}, now, 1);
     for (const auto& [id, saved] : disk) {
       std::vector<NoteChange> notes;
+      notes.reserve(saved.notes.size());
       for (const auto& [key, bytes] : saved.notes) {
         notes.push_back({key, bytes, true});
       }
