@@ -109,7 +109,7 @@ BootTime Liveness::excused_until() const {
   }
   BootTime back_at = conditions_.broker_back_at;
   if (life_.bridge != no_text) {
-    back_at = std::max(back_at, conditions_.bridge_back_at);
+    back_at = std::max(back_at, conditions_.bridge_back_at.of(life_.bridge));
   }
   if (policy_.ttl.is_while_online()) {
     return back_at + longest_grace;

@@ -49,11 +49,11 @@ void remove_device(State& state, Ref ref, Removal cause) {
 }
 
 void bridge_changed(State& state, std::string_view bridge, bool online) {
-  if (online) {
-    state.conditions.bridge_back_at = state.now;
-  }
-  if (state.texts.find_name(bridge_name(bridge)) != no_text) {
+  if (const TextId name = state.texts.find_name(bridge_name(bridge)); name != no_text) {
     state.sweep.wanted = true;
+    if (online) {
+      state.conditions.bridge_back_at.set(name, state.now);
+    }
   }
   state.tell([&](ChangeListener& listener) { listener.on_bridge(bridge, online, state.now); });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,15 +18,28 @@ namespace edgestate::live {
 
 inline constexpr BootTime long_ago{-forever * 4};
 
+/// When each bridge last came back. Those whose names' ids collide share a time, which keeps the
+/// size fixed and can only lengthen their devices' grace.
+class BridgeReturns {
+ public:
+  BridgeReturns() { times_.fill(long_ago); }
+
+  void set(TextId bridge, BootTime at) { times_[bridge % times_.size()] = at; }
+  BootTime of(TextId bridge) const { return times_[bridge % times_.size()]; }
+
+ private:
+  std::array<BootTime, 1024> times_;
+};
+
 /// What bears on many devices' status at once.
 struct Conditions {
   BootTime started;
   bool broker_connected = true;
   BootTime broker_lost_at = long_ago;
   BootTime broker_back_at = long_ago;
-  BootTime bridge_back_at = long_ago;
   std::optional<Duration> wall_offset;
   BootTime wall_offset_since;
+  BridgeReturns bridge_back_at;
 };
 
 /// A pass over every device, in slices, after a change of conditions or settings.

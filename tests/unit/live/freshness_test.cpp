@@ -167,6 +167,22 @@ TEST_CASE("a bridge going down is one event, and its devices return to their own
   CHECK(rig.events() == Lines{"bridge g//hub down", "bridge g//hub up"});
 }
 
+TEST_CASE("a bridge that keeps coming back excuses the silence of its own devices only") {
+  Rig rig;
+  rig.apply({.device = "g/a", .bridge = "g//steady"}, {number("t", 1)});
+  rig.apply({.device = "g/b", .bridge = "g//flaky"}, {number("t", 1)});
+  for (int minute = 0; minute < 6; ++minute) {
+    rig.apply({.device = "g//flaky", .availability = Availability::offline});
+    rig.apply({.device = "g//flaky", .availability = Availability::online});
+    rig.wait(1min);
+  }
+  const Lines events = rig.events();
+  CHECK(std::ranges::count(events, "g/a silent/timeout") == 1);
+  CHECK(std::ranges::count(events, "g/b silent/timeout") == 0);
+  rig.wait(4min);
+  CHECK(rig.events() == Lines{"g/b silent/timeout"});
+}
+
 TEST_CASE("a bridge is remembered as down for as long as it has devices") {
   Rig rig({.groups = {{.name = "hubs", .options = {.keep_stale = 0s}}}});
   rig.apply({.device = "g/a", .bridge = "hubs/1"}, {number("t", 1)});
