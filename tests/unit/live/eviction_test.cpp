@@ -48,6 +48,16 @@ TEST_CASE("under LFU a device that was used often outlasts newer ones") {
   CHECK_FALSE(rig.has("g/popular"));
 }
 
+TEST_CASE("under LFU a sensor that reports every five minutes outlasts passers-by") {
+  Rig rig({.max_memory = small_cap, .eviction = EvictionPolicy::lfu});
+  for (int report = 0; report < 10; ++report) {
+    rig.now += 5min;
+    rig.send("g/regular", {number("t", 1)});
+  }
+  flood(rig, "g/", 20'000);
+  CHECK(rig.has("g/regular"));
+}
+
 TEST_CASE("with no eviction a full store refuses new devices, and still updates known ones") {
   Rig rig({.max_memory = small_cap, .eviction = EvictionPolicy::none});
   const int taken = flood(rig, "g/", 5000);
