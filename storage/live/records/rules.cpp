@@ -19,6 +19,19 @@ bool rule_matches(const GroupRule& rule, std::string_view id) {
   return std::ranges::any_of(rule.match, [id](const auto& glob) { return glob_matches(glob, id); });
 }
 
+/// The first segment that all of a rule's globs have, or else its name.
+std::string_view home_segment_of(const GroupRule& rule) {
+  if (rule.match.empty()) {
+    return rule.name;
+  }
+  const std::string_view segment = first_segment_of(rule.match.front());
+  const auto is_under_it = [segment](const std::string& glob) {
+    return first_segment_of(glob) == segment;
+  };
+  const bool is_fixed = segment.find('*') == std::string_view::npos;
+  return is_fixed && std::ranges::all_of(rule.match, is_under_it) ? segment : rule.name;
+}
+
 std::vector<FieldTtl> most_specific_first(std::vector<FieldTtl> list) {
   std::ranges::stable_sort(list, std::greater{}, [](const FieldTtl& item) {
     const bool is_exact = item.pattern.find('*') == std::string::npos;
@@ -61,6 +74,7 @@ Rules::Rules(StoreSettings settings) : settings_(std::move(settings)) {
   unconfigured_policies_ = resolve(nullptr);
   for (const GroupRule& rule : settings_.groups) {
     policies_.emplace(rule.name, resolve(&rule));
+    own_sources_.emplace(rule.name, source_of(home_segment_of(rule)));
     for (const std::string& id : rule.expect) {
       const auto takes_it = [&](const GroupRule& other) {
         return &other == &rule || rule_matches(other, id);
@@ -115,7 +129,8 @@ const std::vector<Policy>& Rules::policies_of(std::string_view group) const {
 }
 
 const Policy& Rules::own_policy_of(std::string_view group) const {
-  return policies_of(group)[source_of(group)];
+  const auto found = own_sources_.find(group);
+  return policies_of(group)[found != own_sources_.end() ? found->second : source_of(group)];
 }
 
 bool Rules::pins(const Placement& placement) const {

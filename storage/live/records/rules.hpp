@@ -22,7 +22,7 @@ struct Policy {
   /// The first that matches counts.
   std::vector<FieldTtl> field_ttl;
 
-  // These two are a whole group's, so only the policy for the group's own name counts.
+  // These two are a whole group's, so only `Rules::own_policy_of` counts.
   bool pinned = false;
   std::optional<std::uint64_t> max_bytes;
 
@@ -54,6 +54,7 @@ class Rules {
   bool is_configured(std::string_view group) const { return policies_.contains(group); }
   /// Indexed by `Placement::source`.
   const std::vector<Policy>& policies_of(std::string_view group) const;
+  /// For the source that all its globs lie under or, failing that, the source of the same name.
   const Policy& own_policy_of(std::string_view group) const;
   bool pins(const Placement& placement) const;
 
@@ -65,6 +66,7 @@ class Rules {
   StoreSettings settings_;
   std::map<std::string_view, std::uint8_t> sources_;
   std::map<std::string_view, std::vector<Policy>> policies_;
+  std::map<std::string_view, std::uint8_t> own_sources_;
   std::vector<Policy> unconfigured_policies_;
   Expected expected_;
 };

@@ -103,6 +103,16 @@ TEST_CASE("a flood in a group with its own cap evicts only its own") {
   CHECK(rig.store.groups().at(0).used_bytes <= small_cap / 8);
 }
 
+TEST_CASE("a group that takes a source's devices under another name keeps the source's cap") {
+  Rig rig({.max_memory = small_cap,
+           .groups = {{.name = "tags", .match = {"ble/*"}}},
+           .source_defaults = {{"ble", {.ttl = Ttl{1h}, .memory_share = 0.125}}}});
+  rig.send("freezer/a", {number("t", 1)});
+  CHECK(flood(rig, "ble/", 20'000) == 20'000);
+  REQUIRE(rig.has("freezer/a"));
+  CHECK(rig.store.groups().at(1).ttl == Ttl{1h});
+}
+
 TEST_CASE("neither a replay nor a write that can never fit evicts anything") {
   Rig rig({.max_memory = small_cap});
   flood(rig, "g/", 5000);
