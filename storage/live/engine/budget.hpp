@@ -17,4 +17,9 @@ std::uint64_t committed_bytes(const State& state);
 /// that the indexes may add during one write: that is why `used_bytes` never passes the cap.
 std::uint64_t commit_limit(std::uint64_t max_memory);
 
+/// How many small devices one of this size counts as, in a slice of work.
+inline std::uint64_t slice_weight(std::uint64_t bytes) {
+  return 1 + bytes / 256;
+}
+
 }  // namespace edgestate::live

@@ -78,26 +78,28 @@ SettingsTrial::SettingsTrial(StoreSettings settings, Decided decided)
     : rules_(std::make_shared<const Rules>(std::move(settings))), decided_(std::move(decided)) {}
 
 bool SettingsTrial::count_slice(const State& state) {
-  constexpr int slice = 1024;
+  constexpr std::uint64_t slice = 1024;
   const DeviceTable& devices = state.devices;
   const bool evicts = rules_->settings().eviction != EvictionPolicy::none;
   names_seen_.resize(std::max<std::size_t>(names_seen_.size(), state.texts.id_bound(0)));
   std::string scratch;
 
   OrderIndex::Position position = devices.order().first_after(after_);
-  for (int i = 0; i < slice; ++i) {
+  for (std::uint64_t done = 0; done < slice;) {
     const Ref ref = devices.order().next(position);
     if (ref == no_ref) {
       return true;
     }
     after_ = devices[ref].id();
+    const std::uint64_t cost = devices.cost_of(ref);
+    done += slice_weight(cost);
     const Placement placement = rules_->place(after_);
     if (evicts && !is_pinned(*rules_, placement, devices[ref].life)) {
       continue;
     }
-    total_bytes_ += devices.cost_of(ref);
+    total_bytes_ += cost;
     if (group_bytes_.size() <= limits::groups || group_bytes_.contains(placement.group)) {
-      group_bytes_[std::string(placement.group)] += devices.cost_of(ref);
+      group_bytes_[std::string(placement.group)] += cost;
     }
     BodyReader reader(devices.body(ref, scratch));
     for (Entry entry; reader.read(entry);) {

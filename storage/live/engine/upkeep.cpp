@@ -1,5 +1,6 @@
 #include "storage/live/engine/upkeep.hpp"
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@
 namespace edgestate::live {
 namespace {
 
-// Devices in one slice of each kind of work. One takes a microsecond or two.
-constexpr int upkeep_slice = 128;
+// Small devices in one slice of each kind of work. One takes a microsecond or two.
+constexpr std::uint64_t upkeep_slice = 128;
 
 struct Aged {
   std::vector<std::string> expired;
@@ -41,8 +42,10 @@ Aged age_readings(State& state, Edit& edit, BootTime deadline) {
   return aged;
 }
 
-/// Brings one device up to the present, and gives it its next deadline or removes it.
-void review(State& state, Ref ref) {
+/// Brings one device up to the present, and gives it its next deadline or removes it. Returns its
+/// weight.
+std::uint64_t review(State& state, Ref ref) {
+  const std::uint64_t weight = slice_weight(state.devices.cost_of(ref));
   const std::string id(state.devices[ref].id());
   Edit edit(state, id, ref);
   const Aged aged = age_readings(state, edit, state.devices.deadline_of(ref));
@@ -81,6 +84,7 @@ void review(State& state, Ref ref) {
   } else {
     remove_device(state, ref, Removal::expired);
   }
+  return weight;
 }
 
 Ref next_due_in(const Group* group, BootTime now) {
@@ -93,23 +97,22 @@ Ref next_due_in(const Group* group, BootTime now) {
 
 // Groups take turns, so that a mass expiry in one does not delay another.
 bool pop_due(State& state) {
-  constexpr int turn = 16;
+  constexpr std::uint64_t turn = 16;
   const auto& groups = state.groups.slots();
-  int done = 0;
+  std::uint64_t done = 0;
   for (std::size_t idle_groups = 0; idle_groups < groups.size();) {
     if (done >= upkeep_slice) {
       return true;
     }
     state.next_group = (state.next_group + 1) % groups.size();
     ++idle_groups;
-    for (int i = 0; i < turn; ++i) {
+    for (const std::uint64_t end = done + turn; done < end;) {
       const Ref due = next_due_in(groups[state.next_group].get(), state.now);
       if (due == no_ref) {
         break;
       }
-      review(state, due);
+      done += review(state, due);
       idle_groups = 0;
-      ++done;
     }
   }
   return false;
@@ -129,14 +132,14 @@ bool continue_sweep(State& state) {
     sweep.running = true;
     sweep.after.clear();
   }
-  for (int i = 0; i < upkeep_slice && sweep.running; ++i) {
+  for (std::uint64_t done = 0; done < upkeep_slice && sweep.running;) {
     OrderIndex::Position position = state.devices.order().first_after(sweep.after);
     const Ref ref = state.devices.order().next(position);
     if (ref == no_ref) {
       finish_sweep(state);
     } else {
       sweep.after = state.devices[ref].id();
-      review(state, ref);
+      done += review(state, ref);
     }
   }
   return sweep.running || sweep.wanted;
@@ -159,10 +162,12 @@ bool shrink_to_caps(State& state) {
   if (state.groups.has_retired()) {
     return false;
   }
-  for (int i = 0; i < upkeep_slice; ++i) {
+  for (std::uint64_t done = 0; done < upkeep_slice;) {
+    const std::uint64_t before = committed_bytes(state);
     if (!evict_one_over_cap(state)) {
       return false;
     }
+    done += slice_weight(before - std::min(before, committed_bytes(state)));
   }
   return true;
 }

@@ -62,6 +62,23 @@ TEST_CASE("a mass expiry in one group does not hold up another") {
   CHECK(std::ranges::count(events, "expire freezer/a t") == 1);
 }
 
+TEST_CASE("a slice of expiry takes few devices when they are large") {
+  Rig rig;
+  Lines names;
+  for (std::size_t i = 0; i < limits::fields; ++i) {
+    names.push_back(std::to_string(i));
+  }
+  Fields fields;
+  for (const std::string& name : names) {
+    fields.push_back(number(name, 1));
+  }
+  for (int i = 0; i < 20; ++i) {
+    rig.send("g/" + std::to_string(i), fields);
+  }
+  CHECK(rig.store.maintain(rig.now + 1h));
+  CHECK(rig.store.stats().expired <= 3 * limits::fields);
+}
+
 TEST_CASE("a replayed reading has no age and is no sign of life") {
   Rig rig;
   rig.replay("g/a", {number("t", 1)});
