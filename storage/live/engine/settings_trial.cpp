@@ -97,35 +97,54 @@ bool SettingsTrial::count_slice(const State& state) {
     if (evicts && !is_pinned(*rules_, placement, devices[ref].life)) {
       continue;
     }
-    total_bytes_ += cost;
-    if (group_bytes_.size() <= limits::groups || group_bytes_.contains(placement.group)) {
-      group_bytes_[std::string(placement.group)] += cost;
+    // After a mass eviction the indexes are sparser than a device's cost allows for.
+    constexpr std::uint64_t sparse_index_bytes = 5;
+    total_bytes_ += cost + sparse_index_bytes;
+    if (groups_.size() <= limits::groups || groups_.contains(placement.group)) {
+      Tally& tally = groups_[std::string(placement.group)];
+      ++tally.devices;
+      tally.bytes += cost;
+    }
+    if (devices[ref].life.bridge != no_text) {
+      count_name(state, devices[ref].life.bridge);
     }
     BodyReader reader(devices.body(ref, scratch));
     for (Entry entry; reader.read(entry);) {
-      if (!names_seen_[entry.name]) {
-        names_seen_[entry.name] = true;
-        total_bytes_ += state.texts.cost_of(state.texts.name(entry.name).size());
-      }
+      count_name(state, entry.name);
     }
   }
   return false;
 }
 
+void SettingsTrial::count_name(const State& state, TextId name) {
+  if (!names_seen_[name]) {
+    names_seen_[name] = true;
+    total_bytes_ += state.texts.cost_of(state.texts.name(name).size());
+  }
+}
+
 std::optional<std::string> SettingsTrial::refusal(const State& state) const {
   const std::uint64_t max_memory = rules_->settings().max_memory;
   std::uint64_t total = total_bytes_;
-  for (const auto& [name, bytes] : group_bytes_) {
+  std::uint64_t new_groups = 0;
+  for (const auto& [name, tally] : groups_) {
     const std::optional<std::uint64_t> cap = rules_->own_policy_of(name).max_bytes;
-    if (cap && bytes > *cap) {
-      return "group \"" + name + "\" has " + in_kib(bytes) +
+    if (cap && tally.bytes > *cap) {
+      return "group \"" + name + "\" has " + in_kib(tally.bytes) +
              " of devices that cannot be evicted, more than its max_memory of " + in_kib(*cap);
     }
-    total += GroupTable::cost_of(name);
+    // Its queue's last block may be nearly empty.
+    const std::uint64_t overhead =
+        GroupTable::cost_of(name) + (TtlQueue::blocks_for(tally.devices) > 0 ? block_cost : 0);
+    total += overhead;
+    new_groups += state.groups.find(name) == nullptr ? overhead : 0;
   }
   // The sum is an estimate, which must not refuse a cap that the store is within already.
   const std::uint64_t limit = commit_limit(max_memory);
-  if (total > limit && max_memory < state.settings().max_memory) {
+  const bool is_within = max_memory < state.settings().max_memory
+                             ? committed_bytes(state) + new_groups <= limit
+                             : used_bytes(state) + new_groups <= max_memory;
+  if (total > limit && !is_within) {
     return "devices that cannot be evicted need " + in_kib(total + max_memory - limit) +
            ", more than a max_memory of " + in_kib(max_memory);
   }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "storage/live/records/rules.hpp"
+#include "storage/live/records/text_table.hpp"
 
 namespace edgestate::live {
 
@@ -31,13 +32,20 @@ class SettingsTrial {
   void abandon(std::string cause) { decided_(std::move(cause)); }
 
  private:
+  /// Of what cannot be evicted.
+  struct Tally {
+    std::size_t devices = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  void count_name(const State& state, TextId name);
   std::optional<std::string> refusal(const State& state) const;
 
   std::shared_ptr<const Rules> rules_;
   Decided decided_;
   std::string after_;
   std::uint64_t total_bytes_ = 0;
-  std::map<std::string, std::uint64_t, std::less<>> group_bytes_;
+  std::map<std::string, Tally, std::less<>> groups_;
   std::vector<bool> names_seen_;
 };
 

@@ -19,6 +19,10 @@ class PagedArray {
   std::size_t size() const { return size_; }
   std::size_t blocks() const { return blocks_.size(); }
 
+  static std::size_t blocks_for(std::size_t size) {
+    return size > head_size ? (size - head_size + per_block - 1) / per_block : 0;
+  }
+
   T& operator[](std::size_t index) { return index < head_size ? head_[index] : paged(index); }
   const T& operator[](std::size_t index) const {
     return index < head_size ? head_[index] : paged(index);

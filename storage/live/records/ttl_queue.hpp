@@ -15,6 +15,7 @@ class TtlQueue {
 
   std::size_t size() const { return heap_.size(); }
   std::size_t blocks() const { return heap_.blocks(); }
+  static std::size_t blocks_for(std::size_t size) { return PagedArray<Item>::blocks_for(size); }
 
   void add(Ref record, BootTime deadline);
   void remove(Ref record);

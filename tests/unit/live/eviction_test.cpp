@@ -160,5 +160,43 @@ TEST_CASE("a lower cap is reached by eviction, unless it is below what cannot be
   rig.store.verify();
 }
 
+TEST_CASE("the lowest cap that is accepted holds, with pinned devices in many groups") {
+  StoreSettings settings{.groups = {{.name = "default", .options = {.pinned = true}}}};
+  Rig rig(settings);
+  for (int group = 0; group < 300; ++group) {
+    flood(rig, std::to_string(group) + "/", 20);
+  }
+  settings.max_memory = small_cap;
+  while (!rig.reconfigure(settings).empty()) {
+    settings.max_memory += 64 << 10;
+  }
+  CHECK(rig.store.stats().used_bytes <= settings.max_memory);
+}
+
+TEST_CASE("eviction cannot be turned off while the store is still over a lowered cap") {
+  Rig rig;
+  flood(rig, "g/", 20'000);
+  rig.store.reconfigure({.max_memory = small_cap}, rig.now, [](const auto& /*refusal*/) {});
+  while (rig.store.stats().max_bytes != small_cap) {
+    rig.store.maintain(rig.now);
+  }
+  CHECK(rig.reconfigure({.max_memory = small_cap, .eviction = EvictionPolicy::none})
+            .starts_with("devices that cannot be evicted"));
+  CHECK(rig.store.stats().used_bytes <= small_cap);
+}
+
+TEST_CASE("a full store that cannot evict takes the same settings, but not many more groups") {
+  StoreSettings settings{.max_memory = small_cap, .eviction = EvictionPolicy::none};
+  Rig rig(settings);
+  flood(rig, "g/", 5000);
+  CHECK(rig.reconfigure(settings).empty());
+  for (int digits = 0; digits < 100; ++digits) {
+    const std::string name = std::to_string(100 + digits).substr(1);
+    settings.groups.push_back({.name = name, .match = {"g/*" + name}});
+  }
+  CHECK(rig.reconfigure(settings).starts_with("devices that cannot be evicted"));
+  CHECK(rig.store.stats().used_bytes <= small_cap);
+}
+
 }  // namespace
 }  // namespace edgestate::test
