@@ -128,7 +128,7 @@ TEST_CASE("a failure to connect names its cause") {
       {"\x20\2\0\3"s, SessionError::refused},
       {"\xD0\0"s, SessionError::protocol},
       {"\x20\xFF\xFF\xFF\xFF\1"s, SessionError::protocol},
-      {"\x20"s, SessionError::timeout}};
+      {"\x20\2"s, SessionError::timeout}};
   for (const auto& [answer, error] : cases) {
     Wire wire;
     wire.exchange("");
