@@ -48,7 +48,7 @@ std::size_t rough_hash(std::string_view key) {
     return 0;
   }
   const auto byte = [key](std::size_t at) {
-    return static_cast<unsigned char>(key[at]);
+    return std::size_t{static_cast<unsigned char>(key[at])};
   };
   return key.size() * 157 + byte(0) * 37U + byte(key.size() / 2) * 11U + byte(key.size() - 1);
 }

@@ -27,7 +27,7 @@ def time_text(placeholder: re.Match[str]) -> str:
 
 def encode(message: dict[str, Any]) -> bytes:
     """The form that decoders.cpp reads."""
-    head = ("R" if message.get("before_start") else "L") + message["topic"] + "\n"
+    head: str = ("R" if message.get("before_start") else "L") + message["topic"] + "\n"
     text = re.sub(r"\{\{(iso|s|ms)-(\d+)\}\}", time_text, message.get("payload", ""))
     return (head + text).encode() + bytes.fromhex(message.get("payload_hex", "")) + b"\x1e\x1e"
 

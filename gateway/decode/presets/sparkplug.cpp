@@ -51,7 +51,8 @@ class SparkplugDecoder : public Decoder {
   Verdict decode(Decoding& message) override {
     const Levels levels = message.levels();
     const bool is_node = levels.size() == 3 && is_one_of(levels[1], "NDATA", "NBIRTH", "NDEATH");
-    if (!is_node && !(levels.size() == 4 && is_one_of(levels[1], "DDATA", "DBIRTH", "DDEATH"))) {
+    const bool is_device = levels.size() == 4 && is_one_of(levels[1], "DDATA", "DBIRTH", "DDEATH");
+    if (!is_node && !is_device) {
       return not_state();
     }
     if (has_empty_level(levels)) {
