@@ -29,6 +29,8 @@ export EDGESTATE_CONFIG=$root/config/demo.toml
 export EDGESTATE_BROKER=mqtt://127.0.0.1:$port
 export EDGESTATE_DB=$scratch/demo.db
 read_settings "$@"
+[[ $broker_url == "$EDGESTATE_BROKER" ]] ||
+  die "the demo keeps its made-up devices on a private broker; leave out --broker"
 start_private_broker "$port"
 print_welcome "./run demo"
 
