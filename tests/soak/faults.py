@@ -68,8 +68,9 @@ def freeze_broker(rig: Rig, _: Random) -> None:
     _wait_recovery(rig, before)
 
 
-def _load_without_a_disk(rig: Rig, random: Random) -> None:
+def _load_without_a_disk(rig: Rig, random: Random, keep_broken: Callable[[], None]) -> None:
     def snapshots_fail() -> bool:
+        keep_broken()
         rig.load(1)
         return "snapshots fail" in rig.gateway.request("GET", "/healthz").text
 
@@ -79,33 +80,29 @@ def _load_without_a_disk(rig: Rig, random: Random) -> None:
 
 
 def fill_disk(rig: Rig, random: Random) -> None:
-    # Snapshots can go on for a while in room that the file already has.
     filler = rig.disk / "filler"
-    with filler.open("wb", buffering=0) as file:
 
-        def is_full() -> bool:
-            try:
+    def take_all_room() -> None:
+        """Again and again, since a compaction gives room back."""
+        try:
+            with filler.open("ab", buffering=0) as file:
                 while True:
                     file.write(bytes(1 << 20))
-            except OSError as error:
-                assert error.errno == errno.ENOSPC, error
-            rig.load(1)
-            rig.check()
-            return rig.gateway.stats()["snapshot"]["error"] is not None
+        except OSError as error:
+            assert error.errno == errno.ENOSPC, error
 
-        deadline = time.monotonic() + random.uniform(10, 20)
-        while not is_full() and time.monotonic() < deadline:
-            pass
-        rig.load(random.uniform(2, 5))
+    _load_without_a_disk(rig, random, take_all_room)
     filler.unlink()
     rig.gateway.wait_healthy()
 
 
 def fail_disk(rig: Rig, random: Random) -> None:
-    """Under a file size limit of zero, every write fails."""
     soft, hard = resource.prlimit(rig.gateway.pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(rig.gateway.pid, resource.RLIMIT_FSIZE, (0, hard))
-    _load_without_a_disk(rig, random)
+
+    def refuse_every_write() -> None:
+        resource.prlimit(rig.gateway.pid, resource.RLIMIT_FSIZE, (0, hard))
+
+    _load_without_a_disk(rig, random, refuse_every_write)
     resource.prlimit(rig.gateway.pid, resource.RLIMIT_FSIZE, (soft, hard))
     rig.gateway.wait_healthy()
 
