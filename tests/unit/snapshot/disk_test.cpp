@@ -58,6 +58,35 @@ TEST_CASE("snapshots say why they fail, and catch up by themselves when the disk
   }
 }
 
+TEST_CASE("a compaction that a full disk put off is made up soon after the disk is back") {
+  Machine machine;
+  std::atomic<bool> broken = false;
+  const FaultyDisk disk([&](const Change& /*change*/) { return broken ? SQLITE_FULL : SQLITE_OK; });
+  Run run(machine);
+  const std::string text(50'000, 'x');
+  // `save` never compacts, so this leaves the log far larger than its one live row.
+  for (int round = 0; round < 100; ++round) {
+    run.send("g/a", {{.name = "text", .value = std::string_view(text)}, number("n", round)});
+    run.save();
+  }
+  const auto request_after = [&](Duration time) {
+    machine.pass(time);
+    run.send("g/a", {number("n", machine.now.time_since_epoch().count())});
+    bool answered = false;
+    run.snapshots.request([&](const auto& /*failure*/) { answered = true; });
+    run.step_until([&] { return answered; });
+  };
+  broken = true;
+  request_after(1s);
+  CHECK(mentions(run.snapshots.status().warning.value_or(""), "compaction is put off"));
+
+  broken = false;
+  request_after(5s);
+  request_after(5s);
+  CHECK(!run.snapshots.status().warning);
+  CHECK(query(machine.file(), "SELECT count(*) FROM log") == Lines{"1"});
+}
+
 TEST_CASE("devices removed while the disk fails stay away, however many they are") {
   Machine machine;
   std::atomic<bool> broken = false;
