@@ -17,8 +17,8 @@ configure "$preset" -DEDGESTATE_TESTS=ON
 
 export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
 if [[ $preset == tsan ]]; then
-  # The threads meet in the program; nearly all the unit tests have only one.
-  build "$preset" --target edgestate
+  # Only what the integration tests run: nearly all the unit tests have a single thread.
+  build "$preset" --target edgestate linux_sensor
 else
   build "$preset"
   ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error

@@ -19,6 +19,9 @@ namespace {
 // Short, because readings that last while their device is online stay fresh until a frozen broker
 // is noticed. Paho takes up to two and a half times this.
 constexpr std::chrono::seconds keep_alive{5};
+constexpr std::chrono::seconds sign_of_life_period{1};
+// A filter that no source has, so that unsubscribing from it changes nothing.
+constexpr const char* unused_filter = "edgestate-keep-alive";
 constexpr std::chrono::seconds connect_timeout{10};
 // An answer can be queued behind a long replay of retained messages.
 constexpr std::chrono::seconds answer_timeout{120};
@@ -180,9 +183,23 @@ class Session::Impl {
   // An exception that left a callback would end the process.
   void receive(const mqtt::message& message) noexcept {
     try {
-      inbox_.push(message.get_topic(), message.get_payload(), message.is_retained(), boot_now());
+      const BootTime now = boot_now();
+      inbox_.push(message.get_topic(), message.get_payload(), message.is_retained(), now);
+      if (now >= next_sign_of_life_) {
+        next_sign_of_life_ = now + sign_of_life_period;
+        show_life_if_behind();
+      }
     } catch (const std::exception& error) {
-      spdlog::error("lost a message: {}", error.what());
+      spdlog::error("could not take a message: {}", error.what());
+    }
+  }
+
+  // Paho sends no further ping until the last is answered, and that answer waits behind the
+  // backlog. QoS 0 has no acknowledgements, so the broker would hear nothing and hang up.
+  void show_life_if_behind() {
+    const Duration blocked = inbox_.pressure().blocked;
+    if (std::exchange(blocked_before_, blocked) != blocked) {
+      client_.unsubscribe(unused_filter);
     }
   }
 
@@ -225,6 +242,11 @@ class Session::Impl {
   std::atomic<bool> lost_ = false;
   std::size_t window_ = widest_window;
   bool warned_ = false;
+
+  // Of Paho's receiving thread.
+  BootTime next_sign_of_life_;
+  Duration blocked_before_ = inbox_.pressure().blocked;
+
   std::deque<mqtt::delivery_token_ptr> unsettled_;
   // Last, so that its callbacks have ended before anything that they use goes.
   mqtt::async_client client_;

@@ -20,7 +20,7 @@ def wait_summary(mqtt, topic, **expected):
 
 def test_a_freezer_falls_silent_and_comes_back(start_gateway, mqtt, connect):
     mqtt.subscribe("edgestate/#")
-    gateway = start_gateway('[[group]]\nname = "freezers"\nttl = "200ms"')
+    gateway = start_gateway('[[group]]\nname = "freezers"\nttl = "2s"')
     gateway.feed("devices/freezers/1/state", {"t": -18})
 
     event = mqtt.wait_message(EVENTS)
@@ -50,8 +50,9 @@ def test_thousands_of_events_at_once_all_arrive(start_gateway, start_broker, con
     broker = start_broker("max_queued_messages 0")
     listener = connect(broker.port)
     listener.subscribe(EVENTS)
-    gateway = start_gateway('[[group]]\nname = "tags"\nttl = "100ms"', broker=broker)
+    gateway = start_gateway(broker=broker)
     gateway.feed_many((f"devices/tags/{n}/state", {"t": n}) for n in range(2000))
+    gateway.reload('[[group]]\nname = "tags"\nttl = "1ms"')
     wait_for(lambda: len(listener.messages) == 2000, "an event for each device")
     assert len({event.json()["device"] for event in listener.messages}) == 2000
     assert gateway.stats()["mqtt"]["reconnects"] == 0

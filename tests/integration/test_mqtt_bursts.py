@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import json
 import os
 import time
 
@@ -37,7 +38,7 @@ def test_a_burst_costs_no_message_and_no_connection(start_gateway, start_broker,
     patient = start_broker("max_queued_messages 0")
     gateway = start_gateway(broker=patient)
     # Several times the inbox, in messages that take longer to store than to receive.
-    filler = {f"f{n}": n for n in range(400)}
+    filler = {f"f{n}": "x" * 300 for n in range(10)}
     count = connect(patient.port).publish_many(
         ("devices/barn/a/state", {**filler, "n": n}) for n in range(1500)
     )
@@ -46,6 +47,22 @@ def test_a_burst_costs_no_message_and_no_connection(start_gateway, start_broker,
     link = gateway.stats()["mqtt"]
     assert (link["applied"], link["dropped_incoming"], link["reconnects"]) == (count, 0, 0)
     assert gateway.device("barn/a")["fields"]["n"] == count - 1
+
+
+def test_a_long_backlog_keeps_the_link_alive(start_gateway, start_broker, connect):
+    broker = start_broker("max_queued_messages 0")
+    gateway = start_gateway(broker=broker)
+    # At QoS 0, which the gateway does not acknowledge.
+    message = ("devices/barn/a/state", json.dumps({"list": list(range(4000))}))
+    with store_held_up(gateway):
+        connect(broker.port).publish_many([message] * 1000)
+
+    # The store all but stands still, for longer than Mosquitto takes to act on a silent client.
+    for _ in range(22):
+        gateway.stats()
+        with store_held_up(gateway):
+            time.sleep(1)
+    assert "exceeded timeout" not in broker.log()
 
 
 def test_a_message_is_dated_when_it_arrives(start_gateway, start_broker, connect):
