@@ -72,6 +72,17 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(clock_of_process)
 
 
+def wait_idle(pid: int) -> None:
+    """For a peer that does not say how many messages it has dealt with."""
+
+    def is_idle() -> bool:
+        before = cpu_seconds(pid)
+        time.sleep(0.2)
+        return cpu_seconds(pid) - before < 0.002
+
+    wait_for(is_idle, "a peer to finish its work")
+
+
 def proc_bytes(pid: int, file: str, name: str) -> int:
     with open(f"/proc/{pid}/{file}", encoding="ascii") as lines:
         words = next(line.split() for line in lines if line.startswith(f"{name}:"))

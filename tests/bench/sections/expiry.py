@@ -71,7 +71,7 @@ def of_redis(peer: RedisPeer) -> float:
 
 
 def measure(runs: int) -> list[Figure]:
-    figure = Figure(f"Worst expiry lag, cut off at {PATIENCE} s", "ms", 110)
+    figure = Figure(f"Worst expiry lag, cut off at {PATIENCE} s", "ms", 110, charted=True)
     for _ in range(runs):
         figure.add(OURS, of_gateway())
         for peer in redis_peers():

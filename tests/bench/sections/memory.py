@@ -2,7 +2,7 @@
 
 from contenders import EXPORTER, RedisPeer, redis_peers
 from contenders import started_broker, started_exporter, started_gateway
-from load import FLEET, LARGE_FLEET, fill_gateway, publish, rss_bytes
+from load import FLEET, LARGE_FLEET, fill_gateway, publish, rss_bytes, wait_idle
 from results import OURS, Figure
 
 NO_HISTORY = "[history]\nmax_memory = 0\n"
@@ -26,11 +26,12 @@ def of_redis(peer: RedisPeer, fleet: str, devices: int, turns: int) -> float:
 
 
 def of_exporter() -> float:
-    """With a tenth of the fleet, which already takes it over 100 MB."""
+    """With a tenth of the fleet, as it takes kilobytes for a device."""
     devices = FLEET // 10
     with started_broker() as broker, started_exporter(broker) as exporter:
         idle = rss_bytes(exporter.pid)
         publish(broker, {"devices": devices, "rate": 2000})
+        wait_idle(exporter.pid)
         grown = rss_bytes(exporter.pid) - idle
         return grown / exporter.devices()
 

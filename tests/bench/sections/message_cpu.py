@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from contenders import EXPORTER, FLOOR, running, scratch
 from contenders import started_broker, started_exporter, started_floor, started_gateway
-from load import FLEET, LARGE_FLEET, RATE, cpu_seconds, fill_gateway, publish
+from load import FLEET, LARGE_FLEET, RATE, cpu_seconds, fill_gateway, publish, wait_idle
 from results import OURS, Figure
 from support import Broker, Gateway, wait_for
 
@@ -17,14 +17,17 @@ from support import Broker, Gateway, wait_for
 SECONDS = 30
 CONFIG = '[snapshot]\ninterval = "1d"\n[[group]]\nname = "default"\nttl = "1h"\n'
 UNWATCHED = "unwatched"
+# A load that the exporter keeps up with.
+LIGHT_FLEET = FLEET // 10
+LIGHT_RATE = RATE // 10
 
 
-def of_gateway(gateway: Gateway, devices: int) -> float:
+def of_gateway(gateway: Gateway, devices: int, rate: int = RATE, seconds: int = SECONDS) -> float:
     assert isinstance(gateway.broker, Broker)
     first = gateway.received()
-    count = RATE * SECONDS
+    count = rate * seconds
     before = cpu_seconds(gateway.pid)
-    publish(gateway.broker, {"devices": devices, "first": first, "count": count, "rate": RATE})
+    publish(gateway.broker, {"devices": devices, "first": first, "count": count, "rate": rate})
     wait_for(lambda: gateway.received() == first + count, "every message to arrive", 10)
     gateway.snapshot()
     return (cpu_seconds(gateway.pid) - before) / count * 1e6
@@ -40,13 +43,13 @@ def of_floor() -> float:
 
 
 def of_exporter() -> float:
-    """At a tenth of the rate and of the fleet, as it cannot keep up with more."""
-    devices = FLEET // 10
     with started_broker() as broker, started_exporter(broker) as exporter:
-        publish(broker, {"devices": devices, "rate": RATE // 10})
+        publish(broker, {"devices": LIGHT_FLEET, "rate": LIGHT_RATE})
+        wait_idle(exporter.pid)
         before = cpu_seconds(exporter.pid)
-        publish(broker, {"devices": devices, "first": devices, "rate": RATE // 10})
-        return (cpu_seconds(exporter.pid) - before) / devices * 1e6
+        publish(broker, {"devices": LIGHT_FLEET, "first": LIGHT_FLEET, "rate": LIGHT_RATE})
+        wait_idle(exporter.pid)
+        return (cpu_seconds(exporter.pid) - before) / LIGHT_FLEET * 1e6
 
 
 @contextlib.contextmanager
@@ -81,6 +84,7 @@ def measure(runs: int) -> list[Figure]:
     small = Figure("CPU a message, 100,000 devices", "µs", 1.4, (FLOOR,), charted=True)
     large = Figure("CPU a message, 1,000,000 devices", "µs", 1.7, (FLOOR,))
     page = Figure("CPU a message with a page and an event client", "µs", 1.25, (UNWATCHED,))
+    light = Figure("CPU a message, 10,000 devices, 2,000 a second", "µs", charted=True)
     with filled_gateway(FLEET) as gateway, filled_gateway(LARGE_FLEET) as large_gateway:
         for _ in range(runs):
             small.add(FLOOR, of_floor())
@@ -88,7 +92,10 @@ def measure(runs: int) -> list[Figure]:
             with watched(gateway):
                 page.add(OURS, of_gateway(gateway, FLEET))
             large.add(OURS, of_gateway(large_gateway, LARGE_FLEET))
-            small.add(EXPORTER, of_exporter())
+    for _ in range(runs):
+        with filled_gateway(LIGHT_FLEET) as gateway:
+            light.add(OURS, of_gateway(gateway, LIGHT_FLEET, LIGHT_RATE, LIGHT_FLEET // LIGHT_RATE))
+        light.add(EXPORTER, of_exporter())
     large.samples[FLOOR] = small.samples[FLOOR]
     page.samples[UNWATCHED] = small.samples[OURS]
-    return [small, large, page]
+    return [small, large, page, light]

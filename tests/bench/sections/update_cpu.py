@@ -1,11 +1,14 @@
-"""CPU to decode and store an update of a known device, without MQTT."""
+"""CPU to decode and store an update of a known device, without MQTT.
+
+Redis's figure is its whole process, with the commands pipelined so that its sockets cost least.
+"""
 
 from contenders import RedisPeer, redis_peers
 from load import FLEET, LARGE_FLEET, cpu_seconds, tool_figures
 from results import OURS, Figure
 
 UPDATES = 300_000
-JSON_PRESETS = ("zigbee2mqtt", "tasmota", "shelly", "rtl_433")
+JSON_PRESETS = ("zigbee2mqtt", "tasmota", "shelly", "rtl_433", "senml")
 
 
 def of_gateway(**options: object) -> float:

@@ -17,6 +17,6 @@ function(edgestate_bench_tool name)
 endfunction()
 
 edgestate_bench_tool(load bench_workload)
-edgestate_bench_tool(ingest bench_workload edgestate_ingest)
+edgestate_bench_tool(ingest bench_workload edgestate_ingest fmt::fmt)
 edgestate_bench_tool(hit_rate edgestate_live)
 edgestate_bench_tool(floor PahoMqttCpp::paho-mqttpp3)

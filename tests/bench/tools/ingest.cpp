@@ -1,6 +1,8 @@
 // Prints the microseconds of CPU that routing, decoding and storing an update take, with every
 // preset on. `via` names the preset that the messages are laid out for.
 
+#include <fmt/core.h>
+
 #include <cstdio>
 #include <ctime>
 #include <string>
@@ -18,6 +20,16 @@ struct Sample {
   std::string payload;
 };
 
+std::string senml_pack(const Report& report) {
+  std::string pack;
+  for (const auto& [name, json] : report.fields) {
+    const bool is_bool = json == "true" || json == "false";
+    const std::string_view key = json.starts_with('"') ? "vs" : is_bool ? "vb" : "v";
+    pack += fmt::format(R"({}{{"n":"{}","{}":{}}})", pack.empty() ? '[' : ',', name, key, json);
+  }
+  return pack + ']';
+}
+
 Sample lay_out(Report report, const std::string& via) {
   const std::string name = report.name;
   if (via == "zigbee2mqtt") {
@@ -28,6 +40,9 @@ Sample lay_out(Report report, const std::string& via) {
   }
   if (via == "shelly") {
     return {name + "/events/rpc", R"({"method":"NotifyStatus","params":)" + report.payload() + '}'};
+  }
+  if (via == "senml") {
+    return {"senml/" + name, senml_pack(report)};
   }
   // Two of the ten fields give way to those that name the device, which are stored too.
   if (via == "rtl_433") {
