@@ -76,7 +76,6 @@ interface Stats {
     broker: string;
     problem: string | null;
     since: string | null;
-    refused_filters: string[];
     reconnects: number;
     received: number;
     applied: number;
@@ -98,6 +97,7 @@ interface Stats {
     error: string | null;
     warning: string | null;
   };
+  mirror?: { error: string | null };
   sources: Source[];
 }
 

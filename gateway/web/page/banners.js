@@ -39,12 +39,14 @@ function brokerBanner(pulse) {
  * @returns {Child}
  */
 export function gatewayBanners(pulse) {
-  const { mqtt, snapshot, clock } = pulse.stats;
-  const refused = mqtt.refused_filters.join(", ");
+  const { mqtt, snapshot, mirror, clock } = pulse.stats;
+  // While connected, the link's problem names the refused filters and says what to do.
+  const refusal = mqtt.connected && mqtt.problem;
   return [
     !mqtt.connected && brokerBanner(pulse),
-    refused && banner("bad", "The broker refused a subscription", visible(refused)),
+    refusal && banner("bad", "Some topics cannot be heard", visible(refusal)),
     snapshot.error && banner("bad", "Snapshots are failing", visible(snapshot.error)),
+    mirror?.error && banner("warn", "The mirror is not being updated", visible(mirror.error)),
     clock.awaiting &&
       banner(
         "plain",
