@@ -35,6 +35,14 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot save its state; its /healthz says why."
 
+      - alert: EdgestateMirrorFailing
+        expr: edgestate_mirror_failing == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot write to its mirror; its page says why."
+
       - alert: EdgestateEvicting
         expr: increase(edgestate_store_evicted_total[15m]) > 0
         labels:

@@ -11,6 +11,7 @@ tests:
       - { series: edgestate_mqtt_connected, values: "1 0 1x30" }
       - { series: 'edgestate_device_up{device="a/b"}', values: "1 0 0 0 1x30" }
       - { series: edgestate_snapshot_failing, values: "0 1 1 0x30" }
+      - { series: edgestate_mirror_failing, values: "0 1 1 0x30" }
       - { series: edgestate_store_evicted_total, values: "9x30" }
       - { series: 'edgestate_messages_total{result="applied"}', values: "0+60x30" }
       - { series: 'edgestate_messages_total{result="rejected"}', values: "0 5x30" }
@@ -25,6 +26,7 @@ tests:
     input_series:
       - { series: 'up{job="edgestate"}', values: "0x30" }
       - { series: edgestate_snapshot_failing, values: "1x30" }
+      - { series: edgestate_mirror_failing, values: "1x30" }
       - { series: edgestate_store_evicted_total, values: "0+1x30" }
       - { series: 'edgestate_messages_total{result="rejected"}', values: "0+1x30" }
       - { series: edgestate_mqtt_blocked_seconds_total, values: "0+30x30" }
@@ -34,6 +36,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="EdgestateDown"}', value: 1 }
           - { labels: '{alertname="EdgestateSnapshotsFailing"}', value: 1 }
+          - { labels: '{alertname="EdgestateMirrorFailing"}', value: 1 }
           - { labels: '{alertname="EdgestateEvicting"}', value: 1 }
           - { labels: '{alertname="EdgestateRejecting"}', value: 1 }
           - { labels: '{alertname="EdgestateOverloaded"}', value: 1 }

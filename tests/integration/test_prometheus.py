@@ -10,6 +10,8 @@ import urllib.request
 import pytest
 from support import ROOT, TIMEOUT, device_path, free_port, wait_for
 from support.metrics import scrape
+from support.mirror import mirror_table
+from support.redis import RedisServer, redis_programs
 
 RULES = ROOT / "config" / "prometheus" / "alerts.yml"
 AWKWARD = 'a"\\\n\t}/é \\n'
@@ -110,10 +112,12 @@ def test_the_alert_rules_fire_when_they_should():
     promtool("test", "rules", ROOT / "tests" / "integration" / "prometheus_alerts.yml")
 
 
-def test_the_rules_and_the_manual_name_the_real_metrics(gateway):
-    gateway.feed("devices/a/b/state", {"n": 1})
-    gateway.snapshot()
-    served = set(scrape(gateway))
+def test_the_rules_and_the_manual_name_the_real_metrics(start_gateway, tmp_path):
+    with RedisServer(tmp_path / "redis", redis_programs()["debian"]) as server:
+        gateway = start_gateway(mirror_table(server.url))
+        gateway.feed("devices/a/b/state", {"n": 1})
+        gateway.snapshot()
+        served = set(scrape(gateway))
     assert set(re.findall(r"edgestate_\w+", RULES.read_text())) <= served
-    manual = (ROOT / "docs" / "prometheus.md").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("prometheus.md", "scaling.md"))
     assert set(re.findall(r"`(edgestate_\w+)`", manual)) == served
