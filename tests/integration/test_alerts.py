@@ -116,12 +116,20 @@ def test_home_assistant_discovery(start_gateway, mqtt):
 
 @pytest.fixture
 def phone():
-    """Stands in for a notification service: its URL, and a queue of the texts posted to it."""
+    """Stands in for a notification service: its URL, and a queue of the texts posted to it.
+
+    Like a bad uplink, it drops the first try of each text.
+    """
     texts = queue.Queue()
+    tried = set()
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            texts.put(self.rfile.read(int(self.headers["Content-Length"])).decode())
+            text = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            if text not in tried:
+                tried.add(text)
+                return
+            texts.put(text)
             self.send_response(204)
             self.end_headers()
 
