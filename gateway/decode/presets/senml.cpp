@@ -86,6 +86,11 @@ std::string_view without_device(std::string_view name, std::string_view device) 
   return name;
 }
 
+/// Such as a date in a string, which SenML does not allow.
+bool is_unreadable_time(Json time) {
+  return time && !time.is_number() && !time.is_null();
+}
+
 /// Resolves the records of one pack, and keeps the latest for each field.
 class Pack {
  public:
@@ -97,12 +102,18 @@ class Pack {
   [[gnu::flatten]] void add(const Record& record) {
     base_name_ = record.base_name ? record.base_name.text().value_or("") : base_name_;
     base_time_ = record.base_time ? record.base_time.number().value_or(0) : base_time_;
+    if (is_unreadable_time(record.base_time)) {
+      message_.distrust();
+    }
     base_value_ = record.base_value ? record.base_value : base_value_;
     base_sum_ = record.base_sum ? record.base_sum : base_sum_;
 
     const std::string_view field = field_of(record);
     if (field.empty()) {
       return;
+    }
+    if (is_unreadable_time(record.time)) {
+      message_.distrust();
     }
     const double time = base_time_ + record.time.number().value_or(0);
     const auto [value, suits_label] = value_of(record);

@@ -110,6 +110,14 @@ TEST_CASE("senml: a value is the first label present, if its type is right") {
         "a=9223372036854775808 b=-9223372036854775808.0");
 }
 
+TEST_CASE("senml: a time that is not a number is counted as distrusted") {
+  Rig rig;
+  rig.send("senml/d", R"([{"bt":"2026-01-01T00:00:00Z"},{"n":"a","v":1}])");
+  rig.send("senml/d", R"([{"n":"a","v":2,"t":"-5"}])");
+  rig.send("senml/d", R"([{"n":"a","v":3,"t":null}])");
+  CHECK(rig.ingest.stats().distrusted_times == 2);
+}
+
 TEST_CASE("senml: packs that are not taken") {
   CHECK(stored_by_pack(R"([{"bver":26,"n":"a","v":1}])") == "a=1");
   CHECK(stored_by_pack(R"([{"n":"a","v":1},2])") == "ignored");
