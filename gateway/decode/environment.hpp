@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include "gateway/core/message.hpp"
@@ -19,6 +20,8 @@ struct Environment {
   std::function<void(std::string_view id)> on_retained_command;
   /// While the date is suspect, a replayed message's payload time gives it a date but no age.
   bool awaiting_clock = false;
+  /// How often the broker has been lost. Any message may have been missed each time.
+  std::uint64_t outages = 0;
 };
 
 }  // namespace edgestate::decode

@@ -6,19 +6,25 @@
 
 namespace edgestate {
 
-class Ingest::Impl {
+class Ingest::Impl : private ChangeListener {
  public:
   Impl(Store& store, const SourcesConfig& sources, const ClockState& clock,
        std::function<void(Publication)> publish)
       : environment{.store = store, .clock = clock, .publish = std::move(publish)},
-        router(std::make_unique<decode::Router>(sources, environment)) {
+        router(std::make_unique<decode::Router>(sources, environment)),
+        store_(store) {
     environment.apply = [this, &store](const Update& update, BootTime now) {
       if (observer) {
         observer(update);
       }
       return store.apply(update, now);
     };
+    store_.add_listener(*this);
   }
+
+  ~Impl() override { store_.remove_listener(*this); }
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
 
   decode::Environment environment;
   std::unique_ptr<decode::Router> router;
@@ -26,6 +32,13 @@ class Ingest::Impl {
   IngestStats counts;
   RecentRejects rejects;
   RecentTopics unclaimed;
+
+ private:
+  void on_broker(bool connected, BootTime /*now*/) override {
+    environment.outages += connected ? 0 : 1;
+  }
+
+  Store& store_;
 };
 
 Ingest::Ingest(Store& store, const SourcesConfig& sources, const ClockState& clock,

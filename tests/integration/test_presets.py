@@ -65,6 +65,17 @@ def test_a_missed_birth_is_asked_for(start_gateway, mqtt):
     assert gateway.device("sparkplug/plant/edge")["fields"] == {"t": 8}
 
 
+def test_aliases_do_not_outlive_the_broker(gateway, broker, connect):
+    gateway.feed("spBv1.0/plant/NBIRTH/edge", BIRTH)
+    broker.restart()
+    wait_for(lambda: gateway.stats()["mqtt"]["reconnects"] > 0, "a new connection")
+    gateway.wait_healthy()
+    connect().publish("spBv1.0/plant/NDATA/edge", DATA)
+    wait_for(lambda: any(source.get("advice") for source in gateway.stats()["sources"]), "advice")
+    device = gateway.device("sparkplug/plant/edge")
+    assert (device["fields"], device["stale"]) == ({}, {"t": 7})
+
+
 def test_counts_show_a_source_that_the_broker_silently_forbids(
     start_broker, start_gateway, connect, tmp_path
 ):

@@ -15,6 +15,8 @@ namespace {
 
 constexpr std::string_view table_note = "sparkplug/table";
 constexpr std::string_view bd_seq_note = "sparkplug/bdSeq";
+constexpr std::string_view outages_note = "sparkplug/outages";
+constexpr std::string_view seq_note = "sparkplug/seq";
 constexpr std::string_view asked_note = "sparkplug/asked";
 constexpr std::array<NoteChange, 1> forget_table = {{{.key = table_note}}};
 
@@ -26,6 +28,19 @@ constexpr Duration rebirth_gap_for_all = std::chrono::milliseconds{100};
 std::string note_of(Decoding& message, std::string_view id, std::string_view key) {
   const std::optional<DeviceView> device = message.find(id);
   return device ? device->note(key).value_or("") : "";
+}
+
+/// Whether the broker has been lost since the device's birth. A later birth may then have gone
+/// unheard, with other aliases and another bdSeq.
+bool birth_is_in_doubt(Decoding& message) {
+  return note_of(message, message.id(), outages_note) !=
+         std::to_string(message.environment().outages);
+}
+
+/// The id of the node that sent the message.
+std::string_view node_of(Decoding& message) {
+  const Levels levels = message.levels();
+  return message.id_of(message.fields().keep({levels[0], "/", levels[2]}));
 }
 
 /// The ids of a node's devices, which follow each other in the store.
@@ -64,6 +79,9 @@ class SparkplugDecoder : public Decoder {
     message.extend_id(levels[0]);
     message.extend_id(text_of(levels.subspan(2)));
     const Envelope payload = read_payload(message.payload().bytes(), message.fields().arena());
+    if (asks_) {
+      watch_sequence(message, payload);
+    }
     if (payload.is_compressed) {
       return ignored("the payload is compressed");
     }
@@ -71,8 +89,12 @@ class SparkplugDecoder : public Decoder {
     if (event == "BIRTH") {
       return decode_birth(message, payload, is_node);
     }
-    const std::string table = note_of(message, message.id(), table_note);
-    const Findings findings = add_metrics(message, payload, MetricTable(table), /*is_birth=*/false);
+    const std::string packed = note_of(message, message.id(), table_note);
+    MetricTable table(packed);
+    if (birth_is_in_doubt(message)) {
+      table.forget_aliases();
+    }
+    const Findings findings = add_metrics(message, payload, table, /*is_birth=*/false);
     return event == "DATA" ? submit_data(message, findings, is_node)
                            : submit_death(message, findings, is_node);
   }
@@ -82,8 +104,8 @@ class SparkplugDecoder : public Decoder {
       return {};
     }
     return fmt::format(
-        "{} metrics were skipped because their aliases come from a birth that the gateway missed. "
-        "{}",
+        "{} metrics were skipped because their aliases come from a birth that the gateway missed, "
+        "or that came before it lost the broker. {}",
         skipped_aliases_,
         asks_ ? "It asks such nodes for a rebirth."
               : "Restart those nodes, or set request_rebirth = true on the source.");
@@ -126,7 +148,10 @@ class SparkplugDecoder : public Decoder {
     const Findings findings = add_metrics(message, payload, MetricTable(), /*is_birth=*/true);
     const std::string table = MetricTable::pack(findings.declarations);
     const std::string bd_seq = std::to_string(findings.bd_seq.value_or(0));
-    std::array<NoteChange, 2> notes = {{{.key = table_note, .bytes = table}, {.key = bd_seq_note}}};
+    const std::string outages = std::to_string(message.environment().outages);
+    std::array<NoteChange, 3> notes = {{{.key = table_note, .bytes = table},
+                                        {.key = bd_seq_note},
+                                        {.key = outages_note, .bytes = outages}}};
     if (is_node && findings.bd_seq) {
       notes[1].bytes = bd_seq;
     }
@@ -153,7 +178,8 @@ class SparkplugDecoder : public Decoder {
     message.fields().changes().clear();
     std::vector<std::string> devices;
     if (is_node) {
-      const std::string born_with = note_of(message, message.id(), bd_seq_note);
+      const std::string born_with =
+          birth_is_in_doubt(message) ? "" : note_of(message, message.id(), bd_seq_note);
       if (findings.bd_seq && !born_with.empty() && born_with != std::to_string(*findings.bd_seq)) {
         return ignored("its bdSeq shows it to be the last will of an earlier connection");
       }
@@ -170,13 +196,33 @@ class SparkplugDecoder : public Decoder {
                   is_node);
   }
 
+  /// Asks for a rebirth if `seq` shows that a change, or even a birth, has been lost.
+  void watch_sequence(Decoding& message, const Envelope& payload) {
+    const std::string_view type = message.levels()[1];
+    if (!payload.seq || message.replayed() || type == "NDEATH") {
+      return;
+    }
+    const std::string_view node = node_of(message);
+    const std::string expected = note_of(message, node, seq_note);
+    // A node's count starts with the first message that the source's lists take.
+    if (expected.empty() && !message.takes_device()) {
+      return;
+    }
+    const std::string next = std::to_string((*payload.seq + 1) % 256);
+    const NoteChange note{.key = seq_note, .bytes = next};
+    message.apply({.device = node, .notes = std::span(&note, 1), .hearing = Hearing::none});
+    if (type != "NBIRTH" && !expected.empty() && expected != std::to_string(*payload.seq)) {
+      ask_for_rebirth(message);
+    }
+  }
+
   void ask_for_rebirth(Decoding& message) {
     const BootTime now = message.arrived();
     if (!asks_ || message.replayed() || (last_asked_ && now - *last_asked_ < rebirth_gap_for_all)) {
       return;
     }
     const Levels levels = message.levels();
-    const std::string_view node = message.id_of(message.fields().keep({levels[0], "/", levels[2]}));
+    const std::string_view node = node_of(message);
     const auto asked = parse_number<Duration::rep>(note_of(message, node, asked_note));
     if (asked && now - BootTime{Duration{*asked}} < rebirth_gap_for_a_node) {
       return;

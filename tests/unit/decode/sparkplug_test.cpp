@@ -36,6 +36,17 @@ std::string bd_seq(std::uint64_t value) {
   return named("bdSeq", number(11, value));
 }
 
+std::string seq(std::uint64_t value) {
+  return number(3, value);
+}
+
+void lose_broker_for_a_while(Rig& rig) {
+  rig.store.set_broker_connected(false, rig.now);
+  rig.wait(1s);
+  rig.store.set_broker_connected(true, rig.now);
+  rig.wait(1s);
+}
+
 std::string stored_by_data(const std::string& payload) {
   Rig rig;
   const std::string verdict = rig.send("spBv1.0/g/NDATA/n", payload);
@@ -98,6 +109,50 @@ TEST_CASE("sparkplug: a birth that is over a limit leaves no old aliases, and a 
   CHECK(rig.send("spBv1.0/g/NBIRTH/n", declared(std::string(256, 'x'), 1)) == "rejected");
   CHECK(rig.send("spBv1.0/g/NDATA/n", aliased(1, 6)) == "ignored");
   CHECK(rig.readings("sparkplug/g/n") == "old=5");
+}
+
+TEST_CASE("sparkplug: aliases end with a broker outage, and datatypes do not") {
+  Rig rig;
+  rig.send("spBv1.0/g/NBIRTH/n", declared("own", 1));
+  rig.send("spBv1.0/g/DBIRTH/n/a", declared("in", 2) + declared("out", 3));
+  lose_broker_for_a_while(rig);
+  CHECK(rig.send("spBv1.0/g/NDATA/n", aliased(1, 5)) == "ignored");
+  CHECK(rig.send("spBv1.0/g/DDATA/n/a", aliased(2, 5)) == "ignored");
+  CHECK(rig.readings("sparkplug/g/n/a") == "in~0 out~0");
+  rig.send("spBv1.0/g/DDATA/n/a", named("in", number(10, UINT32_MAX)));
+  CHECK(rig.readings("sparkplug/g/n/a").starts_with("in=-1 "));
+
+  rig.send("spBv1.0/g/DBIRTH/n/a", declared("in", 3) + declared("out", 2));
+  rig.ingest.reconfigure(rig.config.sources);
+  rig.send("spBv1.0/g/DDATA/n/a", aliased(2, 5));
+  CHECK(rig.readings("sparkplug/g/n/a") == "in=0 out=5");
+}
+
+TEST_CASE("sparkplug: a node that reconnected during a broker outage can still die") {
+  Rig rig;
+  rig.send("spBv1.0/g/NBIRTH/n", bd_seq(1) + declared("t", 1));
+  lose_broker_for_a_while(rig);
+  rig.send("spBv1.0/g/NDATA/n", named("t", number(10, 1)));
+  CHECK(rig.status("sparkplug/g/n") == "online");
+  rig.send("spBv1.0/g/NDEATH/n", bd_seq(2));
+  CHECK(rig.status("sparkplug/g/n") == "offline announced");
+}
+
+TEST_CASE("sparkplug: a gap in seq asks for a rebirth, and drops nothing") {
+  Rig rig(
+      "[[source]]\npreset = \"sparkplug\"\nrequest_rebirth = true\nexclude_devices = [\"*/b\"]");
+  rig.send("spBv1.0/g/NBIRTH/n", declared("t", 1) + seq(7));
+  rig.send("spBv1.0/g/NBIRTH/n", declared("t", 1) + seq(254));
+  rig.send("spBv1.0/g/DBIRTH/n/b", declared("t", 2) + seq(255));
+  rig.send("spBv1.0/g/NDATA/n", aliased(1, 4) + seq(0));
+  rig.replay("spBv1.0/g/NDATA/n", aliased(1, 4) + seq(9));
+  rig.send("spBv1.0/g/DDATA/other/b", aliased(1, 4) + seq(1));
+  rig.send("spBv1.0/g/DDATA/other/b", aliased(1, 4) + seq(9));
+  CHECK(rig.published.empty());
+  rig.send("spBv1.0/g/NDATA/n", aliased(1, 5) + seq(2));
+  REQUIRE(rig.published.size() == 1);
+  CHECK(rig.published[0].topic == "spBv1.0/g/NCMD/n");
+  CHECK(rig.readings("sparkplug/g/n") == "t=5");
 }
 
 TEST_CASE("sparkplug: tables stay within the cap") {

@@ -86,6 +86,11 @@ MetricTable::MetricTable(std::string_view packed) {
   }
 }
 
+void MetricTable::forget_aliases() {
+  packed_.remove_prefix(aliases_ * sizeof(Row));
+  aliases_ = 0;
+}
+
 std::string_view MetricTable::name_of(std::uint64_t alias) const {
   const std::size_t at = bisect(0, aliases_, [&](std::size_t i) { return row(i).alias < alias; });
   return at < aliases_ && row(at).alias == alias ? name_in(row(at)) : "";

@@ -25,6 +25,9 @@ class MetricTable {
   /// `packed` must outlive it. Empty bytes are an empty table.
   explicit MetricTable(std::string_view packed = {});
 
+  /// Leaves only the datatypes, which go by name.
+  void forget_aliases();
+
   /// Empty if the alias is unknown.
   std::string_view name_of(std::uint64_t alias) const;
   /// 0 if the name is unknown.

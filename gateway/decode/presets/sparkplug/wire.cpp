@@ -79,6 +79,9 @@ Envelope read_payload(std::string_view bytes, std::pmr::memory_resource* arena) 
       case delimited(2):
         payload.metrics.push_back(get_bytes(reader));
         return true;
+      case varint(3):
+        payload.seq = static_cast<std::uint8_t>(reader.get_uint64());
+        return true;
       case delimited(4):
         payload.is_compressed = get_bytes(reader) == "SPBV1.0_COMPRESSED";
         return true;

@@ -43,6 +43,8 @@ struct Metric {
 struct Envelope {
   std::pmr::vector<std::string_view> metrics;
   std::optional<std::uint64_t> timestamp;
+  /// Counts the messages of a node and its devices, modulo 256.
+  std::optional<std::uint8_t> seq;
   bool is_compressed = false;
   bool is_definition = false;
 };
