@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t event_log_bytes = std::size_t{2} << 20;
 // A write to a socket costs more than a message does, so events wait for company.
 constexpr Duration flush_delay{50};
+// An expiry has already waited for the tick, and its company comes in the same one.
+constexpr Duration expiry_flush_delay{1};
 constexpr std::size_t flush_bytes = std::size_t{128} << 10;
 constexpr Duration heartbeat_interval = std::chrono::seconds{5};
 
@@ -139,7 +141,7 @@ void EventHub::publish(EventType type, const DeviceView* device,
   if (log_.is_full()) {
     make_room();
   }
-  flush_soon();
+  flush_within(type == EventType::expire ? expiry_flush_delay : flush_delay);
 }
 
 void EventHub::make_room() {
@@ -150,13 +152,14 @@ void EventHub::make_room() {
   log_.release_before(kept);
 }
 
-void EventHub::flush_soon() {
+void EventHub::flush_within(Duration delay) {
   if (unflushed_bytes_ >= flush_bytes) {
     flush();
-  } else if (!std::exchange(flush_planned_, true)) {
-    loop_.after(flush_delay, [weak = weak_from_this()] {
+  } else if (delay < planned_delay_) {
+    planned_delay_ = delay;
+    loop_.after(delay, [weak = weak_from_this()] {
       if (const auto self = weak.lock()) {
-        self->flush_planned_ = false;
+        self->planned_delay_ = forever;
         self->flush();
       }
     });

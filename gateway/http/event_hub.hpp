@@ -66,7 +66,7 @@ class EventHub : public ChangeListener, public std::enable_shared_from_this<Even
   template <typename WriteMembers>
   void publish(EventType type, const DeviceView* device, const WriteMembers& write_members);
   void make_room();
-  void flush_soon();
+  void flush_within(Duration delay);
   void flush();
   void beat_later();
 
@@ -78,7 +78,8 @@ class EventHub : public ChangeListener, public std::enable_shared_from_this<Even
   std::vector<Client*> clients_;
   EventLog::Readers readers_in_use_;
   std::size_t unflushed_bytes_ = 0;
-  bool flush_planned_ = false;
+  /// Of the latest flush that was planned, until one runs.
+  Duration planned_delay_ = forever;
   bool beating_ = false;
 };
 

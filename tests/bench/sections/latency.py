@@ -1,6 +1,7 @@
 """The p99 of a GET of one device, at 20,000 messages a second and with more going on."""
 
 import contextlib
+import select
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -11,25 +12,38 @@ from results import OURS, Figure
 from support import Broker, Gateway
 
 SECONDS = 4
+CONNECTIONS = 16
 DEVICE = "g0/sensor-000000"
 
 
 def p99_ms(port: int, request: bytes, reply_end: bytes, seconds: float) -> float:
-    """A request is due every millisecond and is timed from then, so a stall counts in full."""
-    delays = []
-    with socket.create_connection(("127.0.0.1", port)) as link:
-        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    """A request is due every millisecond, and goes out on a connection that is free. It is timed
+    from when it was due, so a stall counts for every request that it holds up."""
+    total = round(seconds * 1000)
+    delays: list[float] = []
+    with contextlib.ExitStack() as stack:
+        address = ("127.0.0.1", port)
+        free = [stack.enter_context(socket.create_connection(address)) for _ in range(CONNECTIONS)]
+        waiting: dict[socket.socket, tuple[float, bytes]] = {}
         start = time.monotonic()
-        for number in range(round(seconds * 1000)):
-            due = start + number / 1000
-            time.sleep(max(0, due - time.monotonic()))
-            link.sendall(request)
-            reply = b""
-            while not reply.rstrip().endswith(reply_end):
+        while len(delays) < total:
+            sent = len(delays) + len(waiting)
+            due = start + sent / 1000
+            pause = max(0, due - time.monotonic()) if free and sent < total else None
+            if pause == 0:
+                link = free.pop(0)
+                link.sendall(request)
+                waiting[link] = (due, b"")
+            for link in select.select(waiting, [], [], pause)[0]:
+                was_due, reply = waiting.pop(link)
                 reply += link.recv(65536)
-            assert not reply.startswith((b"HTTP/1.1 4", b"HTTP/1.1 5", b"-")), reply
-            delays.append(time.monotonic() - due)
-    return sorted(delays)[len(delays) * 99 // 100] * 1000
+                assert reply and not reply.startswith((b"HTTP/1.1 4", b"HTTP/1.1 5", b"-")), reply
+                if reply.rstrip().endswith(reply_end):
+                    delays.append(time.monotonic() - was_due)
+                    free.append(link)
+                else:
+                    waiting[link] = (was_due, reply)
+    return sorted(delays)[total * 99 // 100] * 1000
 
 
 def get_p99_ms(gateway: Gateway, seconds: float = SECONDS) -> float:
