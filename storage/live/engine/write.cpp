@@ -160,7 +160,9 @@ Outcome apply_update(State& state, const Update& update, BootTime arrived) {
   }
 
   const bool changed = merged.changed || notes_changed || life_changed || bridge_moved;
-  life.dirty = life.dirty || changed;
+  // Its saved row may say that it is idle, and a restore would count keep_stale from then.
+  const bool ended_idleness = life.vouched && !before.vouched && !life.placeholder;
+  life.dirty = life.dirty || changed || ended_idleness;
   if (found != no_ref && (merged.changed || !update.replayed)) {
     record_use(state, edit.ref());
   }
@@ -169,8 +171,7 @@ Outcome apply_update(State& state, const Update& update, BootTime arrived) {
     life.announced = was_missed ? Status::missing : first_status(state, edit);
   }
   const bool status_changed = edit.settle_status();
-  // A device that was only vouched for has nothing new to save, but its readings may be fresh
-  // again.
+  // A device that was only vouched for has no new reading, but those it has may be fresh again.
   if (changed || life.counted != before.counted) {
     edit.tell_update();
   }

@@ -96,6 +96,25 @@ TEST_CASE("what was deleted, or has expired, does not come back") {
   CHECK(run.readings("g/field") == Lines{"kept=1 stale 360s"});
 }
 
+TEST_CASE("a device that only retained availability keeps online is not restored as long idle") {
+  const StoreSettings settings{.groups = {{.name = "g", .options = {.ttl = Ttl::while_online()}}}};
+  Machine machine;
+  {
+    Run run(machine, settings);
+    run.apply({.device = "g/a", .replayed = true}, {number("n", 1)});
+    run.save();
+    run.apply({.device = "g/a", .replayed = true, .availability = Availability::online});
+    run.wait(std::chrono::days{8});
+    REQUIRE(run.status("g/a") == "online");
+    run.save();
+  }
+  Run run(machine, settings);
+  run.wait(std::chrono::days{7} - 1s);
+  CHECK(run.has("g/a"));
+  run.wait(2s);
+  CHECK(!run.has("g/a"));
+}
+
 TEST_CASE("a small snapshot of a large store takes one slice, and a large one many") {
   Machine machine;
   Run run(machine);
