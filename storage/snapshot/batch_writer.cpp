@@ -48,28 +48,31 @@ std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
   } catch (const std::exception& error) {
     fail({error.what()});
   }
+  stamps_ = file_.stamps();
   return std::exchange(result_, {});
 }
 
-/// Returns false if the file must be replaced, and this snapshot holds too little for that.
+/// Returns false if the file must be written anew, and this snapshot holds too little for that.
 bool BatchWriter::begin(const Boot& boot, bool rewrites) {
-  if (corrupt_ || file_.moved()) {
-    if (!rewrites) {
-      return false;
+  began_corrupt_ = corrupt_;
+  incomplete_ = incomplete_ || corrupt_ || was_disturbed();
+  if (incomplete_ && !rewrites) {
+    return false;
+  }
+  if (incomplete_ && log_) {
+    log_->abandon();
+    log_.reset();
+  }
+  if (corrupt_ && !file_.moved()) {
+    if (files_set_aside_ == most_files_set_aside) {
+      throw SnapshotError(file_.path().string() + " keeps getting corrupted; replace the disk");
     }
-    if (log_) {
-      log_->abandon();
-      log_.reset();
-    }
-    if (!file_.moved()) {
-      if (files_set_aside_ == most_files_set_aside) {
-        throw SnapshotError(file_.path().string() + " keeps getting corrupted; replace the disk");
-      }
-      result_.corruption_warning =
-          "the snapshot file was corrupt, and is kept as " + file_.set_aside().string();
-      ++files_set_aside_;
-    }
-    corrupt_ = false;
+    result_.corruption_warning =
+        "the snapshot file was corrupt, and is kept as " + file_.set_aside().string();
+    ++files_set_aside_;
+  }
+  corrupt_ = false;
+  if (!log_ && file_.moved()) {
     file_.reclaim();
   }
   if (!log_) {
@@ -79,8 +82,15 @@ bool BatchWriter::begin(const Boot& boot, bool rewrites) {
   return true;
 }
 
+/// SQLite notices none of this, and would go on committing to a WAL that has been deleted.
+bool BatchWriter::was_disturbed() const {
+  return file_.moved() || (stamps_ && *stamps_ != file_.stamps()) ||
+         (log_ && !std::filesystem::exists(companion(file_.path(), "-wal")));
+}
+
 void BatchWriter::commit() {
   result_.appended_bytes = log_->commit();
+  incomplete_ = false;
   // The snapshot is safe in the WAL, whatever happens from here.
   try {
     if (!log_->checkpoint()) {
@@ -104,7 +114,8 @@ SnapshotFailure BatchWriter::explain(const DatabaseError& error) {
 
 void BatchWriter::fail(SnapshotFailure failure) {
   result_.failure = std::move(failure);
-  result_.needs_rewrite = corrupt_;
+  // If replacing a corrupt file has just failed, another try at once would be an endless loop.
+  result_.needs_rewrite = corrupt_ && !began_corrupt_;
   if (log_ && corrupt_) {
     log_->abandon();
   }

@@ -27,7 +27,7 @@ struct Batch {
 /// How a snapshot ended.
 struct WriteResult {
   std::optional<SnapshotFailure> failure;
-  /// The file was lost or corrupt. Only a rewrite can succeed now.
+  /// The file turned out lost, corrupt or changed by another program. Try a rewrite at once.
   bool needs_rewrite = false;
   /// Why the WAL cannot be folded into the file.
   std::optional<std::string> wal_warning;
@@ -55,6 +55,7 @@ class BatchWriter {
 
  private:
   bool begin(const Boot& boot, bool rewrites);
+  bool was_disturbed() const;
   void commit();
   SnapshotFailure explain(const DatabaseError& error);
   void fail(SnapshotFailure failure);
@@ -64,7 +65,12 @@ class BatchWriter {
   WriteMeter meter_;
   WatchedVfs vfs_;
   std::optional<LogWriter> log_;
+  /// As the last snapshot left them.
+  std::optional<std::array<FileStamp, 2>> stamps_;
+  /// The file may lack what earlier snapshots wrote, until a rewrite succeeds.
+  bool incomplete_ = false;
   bool corrupt_ = false;
+  bool began_corrupt_ = false;
   unsigned files_set_aside_ = 0;
 };
 

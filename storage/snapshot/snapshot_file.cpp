@@ -43,6 +43,15 @@ void flush_to_disk(const fs::path& path) {
   }
 }
 
+FileStamp stamp_of(const fs::path& path) {
+  struct stat status {};
+  // A mere reader can leave an empty WAL behind.
+  if (stat(path.c_str(), &status) != 0 || status.st_size == 0) {
+    return {};
+  }
+  return {status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -122,6 +131,10 @@ bool SnapshotFile::moved() const {
   struct stat named {};
   return fstat(claim_.number(), &claimed) != 0 || stat(path_.c_str(), &named) != 0 ||
          claimed.st_dev != named.st_dev || claimed.st_ino != named.st_ino;
+}
+
+std::array<FileStamp, 2> SnapshotFile::stamps() const {
+  return {stamp_of(path_), stamp_of(companion(path_, "-wal"))};
 }
 
 void SnapshotFile::reclaim() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <string_view>
@@ -31,6 +32,16 @@ Descriptor open_checked(const std::filesystem::path& path, int flags);
 /// Where SQLite keeps the "-wal", "-shm" or "-journal" of a database.
 std::filesystem::path companion(const std::filesystem::path& path, std::string_view suffix);
 
+/// Changes when a file is written to, replaced or deleted. Empty and absent files are all zeros.
+struct FileStamp {
+  std::uint64_t inode = 0;
+  std::int64_t bytes = 0;
+  std::int64_t modified_s = 0;
+  std::int64_t modified_ns = 0;
+
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+};
+
 /// One gateway's claim on the file at a path. Failures throw `SnapshotError`.
 ///
 /// Closing any descriptor of a file drops the locks that SQLite holds on it in this process, so no
@@ -46,6 +57,8 @@ class SnapshotFile {
   int write_denial() const;
   /// Whether the path no longer leads to the claimed file.
   bool moved() const;
+  /// Of the file and its WAL.
+  std::array<FileStamp, 2> stamps() const;
   /// Claims what is at the path now.
   void reclaim();
   /// Renames a corrupt file, with its WAL, and returns the new name. It has then `moved`.

@@ -189,7 +189,7 @@ class Snapshotter::Impl {
     }
     if (!result.failure && !result.needs_rewrite) {
       record_success(result, now);
-    } else if (result.needs_rewrite && kind_ != Kind::rewrite) {
+    } else if (result.needs_rewrite) {
       must_rewrite_ = true;
       retry_now_ = true;
     } else if (kind_ == Kind::compaction) {

@@ -140,6 +140,36 @@ TEST_CASE("a file that is damaged or deleted during a run is written anew from m
   CHECK(run.warnings() == "");
 }
 
+TEST_CASE("what another program takes from the file or its WAL during a run is written again") {
+  Machine machine;
+  save_fleet(machine);
+  Run run(machine);
+  run.send("g/first", {number("n", 1)});
+  run.save();
+  SUBCASE("the WAL is deleted") {
+    fs::remove(machine.file("-wal"));
+  }
+  SUBCASE("the WAL is emptied") {
+    fs::resize_file(machine.file("-wal"), 0);
+  }
+  SUBCASE("the file is emptied") {
+    fs::resize_file(machine.file(), 0);
+  }
+  SUBCASE("rows are deleted") {
+    query(machine.file(), "DELETE FROM log WHERE device = 'g/first'");
+  }
+  run.send("g/second", {number("n", 2)});
+  run.save();
+
+  // What a kill would leave.
+  Machine other;
+  write_file(other.file(), read_file(machine.file()));
+  write_file(other.file("-wal"), read_file(machine.file("-wal")));
+  const Run next(other);
+  CHECK(next.report.devices == fleet + 2);
+  CHECK(next.warnings() == "");
+}
+
 TEST_CASE("a file that is not this gateway's to use is refused untouched") {
   Machine machine;
   SUBCASE("another program's") {
