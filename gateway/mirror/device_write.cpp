@@ -23,8 +23,12 @@ DeviceWrite make_write(const DeviceView& device, const Change& change, Duration 
       }
       return;
     }
-    const BootTime deadline = reading.fresh_until.value_or(device.now() + while_online_ttl);
-    made.needs_renewal = made.needs_renewal || !reading.fresh_until;
+    BootTime deadline = reading.fresh_until.value_or(BootTime::max());
+    if (reading.ttl.is_while_online()) {
+      // Long before its device would fall silent, it may go offline with no gateway there to see.
+      deadline = std::min(deadline, device.now() + while_online_ttl);
+      made.needs_renewal = true;
+    }
     ++write.length;
     write.earliest = std::min(write.earliest, deadline);
     if (matters) {

@@ -10,7 +10,7 @@ struct DeviceWrite {
   Write write;
   /// Readings looked at, stale ones included.
   std::size_t readings = 0;
-  /// Whether a reading has no deadline of its own, so that the one it was given needs renewing.
+  /// Whether it has a fresh `while_online` reading, whose deadline needs renewing.
   bool needs_renewal = false;
 };
 

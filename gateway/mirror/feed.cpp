@@ -211,19 +211,19 @@ void Feed::advance_passes(Job& job, BootTime now) {
     }
     return add_write(job, device, whole_change());
   });
-  advance(recheck_, [&](const DeviceView& device, bool is_waiting) {
-    std::size_t effort = 0;
-    bool follows_status = false;
-    device.for_each_reading([&](const Reading& reading) {
-      ++effort;
-      follows_status = follows_status || reading.ttl.is_while_online();
+  const auto follow_status = [&](Pass& pass, bool stale_too) {
+    advance(pass, [&](const DeviceView& device, bool is_waiting) {
+      std::size_t effort = 0;
+      bool is_due = false;
+      device.for_each_reading([&](const Reading& reading) {
+        ++effort;
+        is_due = is_due || (reading.ttl.is_while_online() && (reading.fresh || stale_too));
+      });
+      return effort + (is_due && !is_waiting ? add_write(job, device, {}) : 0);
     });
-    return effort + (follows_status && !is_waiting ? add_write(job, device, {}) : 0);
-  });
-  advance(renewal_, [&](const DeviceView& device, bool is_waiting) {
-    const bool is_due = !is_waiting && device.ttl().is_while_online() && ledger_.holds(device.id());
-    return is_due ? add_write(job, device, {}) : 0;
-  });
+  };
+  follow_status(recheck_, /*stale_too=*/true);
+  follow_status(renewal_, /*stale_too=*/false);
 }
 
 void Feed::audit(Job& job, BootTime now) {

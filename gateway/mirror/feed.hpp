@@ -80,7 +80,7 @@ class Feed : private ChangeListener {
   Pass resync_;
   /// Follows an outage of a bridge or the broker, which changes statuses without a word on each.
   Pass recheck_;
-  /// Moves the deadlines of readings that have none of their own.
+  /// Moves the deadlines of `while_online` readings.
   Pass renewal_;
   std::optional<BootTime> next_renewal_;
   /// Looks at a few hashes each second, to notice a server that was emptied while connected.

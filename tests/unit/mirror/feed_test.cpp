@@ -195,6 +195,19 @@ TEST_CASE("changes to one device become one write, of the fields that they touch
   CHECK(rig.feed.status(rig.now).lag.count() == 0);
 }
 
+TEST_CASE("a while_online field in a timed group is renewed, and soon goes with the gateway") {
+  FeedRig rig;
+  rig.set("timed/1", "f1", true);
+  rig.set("timed/1", "f2", true);
+  rig.converge();
+  rig.wait(2 * lease);
+  for (const Duration left : {0s, 5s}) {
+    CHECK((rig.server.visible(rig.now + left) == rig.fresh()));
+  }
+  const Fleet timed_only{{"timed/1", {{"f2", "true"}}}};
+  CHECK((rig.server.visible(rig.now + lease) == timed_only));
+}
+
 TEST_CASE("the backlog keeps within its bytes, whatever the number of devices and names") {
   constexpr std::size_t most_bytes = 10'000;
   Backlog backlog(most_bytes);
@@ -268,6 +281,7 @@ TEST_CASE("the server converges on the store after any changes, outages and loss
     // With the gateway gone, only what has a TTL of its own is left after the lease.
     for (const auto& [device, fields] : rig.server.visible(rig.now + lease)) {
       CHECK_FALSE(device.starts_with("online/"));
+      CHECK_FALSE((device.starts_with("timed/") && fields.contains("f1")));
     }
   }
 }
