@@ -131,6 +131,24 @@ def test_a_slot_is_moved_under_load(start_gateway, program, tmp_path):
         assert wait_synced(gateway)["resyncs"] == resyncs
 
 
+def test_a_replica_takes_over_from_the_only_node_in_the_file(start_gateway, program, tmp_path):
+    settings = "cluster-node-timeout 2000\nrepl-diskless-sync-delay 0"
+    with RedisCluster(tmp_path, program, settings) as cluster:
+        seed, *others = cluster.nodes
+        replica = cluster.add_replica(seed)
+        gateway = start_gateway(mirror_table(seed.url, mode="cluster"))
+        report(gateway, range(60), {"v": 0, "w": 0})
+        wait_mirrored(fresh(gateway), *cluster.nodes)
+        wait_for(lambda: replica.call("DBSIZE") == seed.call("DBSIZE"), "the replica's copy")
+
+        seed.stop()
+        report(gateway, range(20), "")
+        report(gateway, range(40, 80), {"v": 1, "w": None})
+        wait_mirrored(fresh(gateway), replica, *others)
+        assert replica.info()["role"] == "master"
+        assert wait_synced(gateway)["error"] is None
+
+
 def test_the_other_masters_go_on_while_one_is_away(start_gateway, tmp_path):
     settings = "cluster-require-full-coverage no"
     with RedisCluster(tmp_path, redis_programs()["debian"], settings) as cluster:

@@ -43,6 +43,23 @@ class RedisCluster:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
+    def add_replica(self, master: RedisServer) -> RedisServer:
+        """It is not among `nodes`."""
+        bus_port = free_port()
+        settings = f"{master.settings}\ncluster-port {bus_port}"
+        replica = RedisServer(master.folder / "replica", master.program, settings)
+        self._cleanup.callback(replica.stop)
+        replica.start()
+        self.call_all("CLUSTER", "MEET", "127.0.0.1", replica.port, bus_port)
+        master_id = master.call("CLUSTER", "MYID")
+        wait_for(lambda: master_id in replica.call("CLUSTER", "NODES"), "the replica to join")
+        replica.call("CLUSTER", "REPLICATE", master_id)
+        wait_for(lambda: replica.info().get("master_link_status") == "up", "replication")
+        # Masters vote only for a replica that they know as one.
+        for node in self.nodes:
+            wait_for(lambda: node.call("CLUSTER", "REPLICAS", master_id), "word of the replica")
+        return replica
+
     def owner_of(self, key: str) -> RedisServer:
         slot = self.nodes[0].call("CLUSTER", "KEYSLOT", key)
         ranges = self.nodes[0].call("CLUSTER", "SLOTS")
