@@ -46,13 +46,13 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   handle_signals();
   // Before anything listens: having no broker yet is not an outage.
   store_.set_broker_connected(false, started_);
-  restore();
+  const RestoreReport restored = restore();
 
   const std::string& prefix = config_.sources.publish_prefix;
   events_.emplace(store_, clock_.state(), prefix, publisher());
   summaries_.emplace(store_, GroupSummaries::Options{prefix, config_.home_assistant_discovery},
                      publisher(), started_);
-  start_control();
+  start_control(restored.salvaged);
   http_.emplace(config_.http, Services{.loop = loop_,
                                        .store = store_,
                                        .ingest = ingest_,
@@ -90,17 +90,18 @@ void Gateway::handle_signals() {
   loop_.on_signal(SIGHUP, [this] { reload(); });
 }
 
-void Gateway::restore() {
-  const RestoreReport report = snapshots_.restore(clock_.state(), boot_now());
+RestoreReport Gateway::restore() {
+  RestoreReport report = snapshots_.restore(clock_.state(), boot_now());
   for (const std::string& warning : report.warnings) {
     spdlog::warn("{}", warning);
   }
   if (report.devices > 0) {
     spdlog::info("restored {} devices from {}", report.devices, config_.snapshot.path.string());
   }
+  return report;
 }
 
-void Gateway::start_control() {
+void Gateway::start_control(bool salvaged) {
   control_.emplace(
       control::Environment{.store = store_,
                            .clock = clock_.state(),
@@ -108,7 +109,8 @@ void Gateway::start_control() {
                            .save = std::bind_front(&Snapshotter::request, &snapshots_),
                            .command_topic = std::bind_front(&Ingest::command_topic, &ingest_),
                            .publish = publisher(),
-                           .wake = std::bind_front(&Gateway::work_soon, this)});
+                           .wake = std::bind_front(&Gateway::work_soon, this),
+                           .salvaged = salvaged});
   ingest_.observe([this](const Update& update) { control_->desired().notice_update(update); });
   ingest_.observe_retained_commands(
       [this](std::string_view id) { control_->desired().notice_retained(id); });

@@ -35,8 +35,8 @@ class Gateway {
  private:
   Publish publisher();
   void handle_signals();
-  void restore();
-  void start_control();
+  RestoreReport restore();
+  void start_control(bool salvaged);
   void connect();
 
   void tick();

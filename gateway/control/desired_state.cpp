@@ -18,7 +18,7 @@ constexpr Duration full_queue_pause{100};
 Refusal no_way_to(std::string_view id) {
   return {Refusal::Kind::impossible,
           fmt::format("there is no way to send to {}: that takes the native or zigbee2mqtt preset, "
-                      "or a source with a command_topic",
+                      "or a source with a command_topic, and an id that fits its topic",
                       printable(id))};
 }
 
@@ -88,6 +88,11 @@ void DesiredState::write(std::string_view id, DesiredPatch patch,
   }
   if (device) {
     drop_satisfied(patch.values, values, *device);
+  }
+  if (known == nullptr && patch.values.empty() && disk_.is_settled()) {
+    // A controller that keeps asking for what the device has already must not wear out the disk.
+    done(std::nullopt);
+    return;
   }
   withdraw_values(values, patch.withdrawn);
   const std::uint64_t write = ++last_write_;

@@ -32,8 +32,8 @@ class DesiredState : public ChangeListener {
   DesiredState(const DesiredState&) = delete;
   DesiredState& operator=(const DesiredState&) = delete;
 
-  /// Merges the patch, or throws `Refusal`. `done` is called later, when it is on disk; only then
-  /// is it sent. If it cannot be saved, its values are dropped.
+  /// Merges the patch, or throws `Refusal`. `done` is called when it is on disk, which is at once
+  /// if it changes nothing; only then is it sent. If it cannot be saved, its values are dropped.
   void write(std::string_view id, DesiredPatch patch, std::optional<std::string_view> lease_id,
              Done done);
 

@@ -17,6 +17,7 @@ void Disk::save(Snapshotter::Done done) {
   ++waiting_;
   environment_.save([this, done = std::move(done)](const std::optional<SnapshotFailure>& failure) {
     --waiting_;
+    failed_ = failure.has_value();
     done(failure);
   });
 }

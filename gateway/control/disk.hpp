@@ -17,10 +17,13 @@ class Disk {
   void save(Snapshotter::Done done);
   /// For a change that nobody waits for, but that a crash should not undo.
   void save_soon();
+  /// Whether every change that was to be saved is on disk.
+  bool is_settled() const { return waiting_ == 0 && !failed_; }
 
  private:
   const Environment& environment_;
   std::size_t waiting_ = 0;
+  bool failed_ = false;
   bool saving_soon_ = false;
   bool save_again_ = false;
 };

@@ -24,6 +24,8 @@ struct Environment {
   std::function<bool(Publication)> publish;
   /// Asks for a call of `Control::step` soon.
   std::function<void()> wake;
+  /// The store was restored only in part, so leases may be missing from it.
+  bool salvaged = false;
 };
 
 }  // namespace edgestate::control

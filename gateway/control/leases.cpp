@@ -1,6 +1,7 @@
 #include "gateway/control/leases.hpp"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <utility>
@@ -28,7 +29,11 @@ std::string not_covered(std::string_view device) {
 }  // namespace
 
 Leases::Leases(const Environment& environment, Disk& disk, Observer observer)
-    : environment_(environment), disk_(disk), observer_(std::move(observer)), table_(environment) {}
+    : environment_(environment), disk_(disk), observer_(std::move(observer)), table_(environment) {
+  if (environment_.salvaged || has_salvage_mark(environment_.store, environment_.now())) {
+    begin_pause();
+  }
+}
 
 Leases::Ticket Leases::acquire(LeaseRequest request, Answer answer) {
   if (request.devices.empty()) {
@@ -56,6 +61,7 @@ Leases::Ticket Leases::acquire(LeaseRequest request, Answer answer) {
 
 Leases::Ticket Leases::reenter(std::string_view id, const LeaseRequest& request, Answer answer) {
   Lease& lease = lease_shown(id, Refusal::Kind::conflict);
+  check_may_confirm(lease);
   for (const std::string& device : request.devices) {
     if (table_.by_device(device) != &lease) {
       throw Refusal(Refusal::Kind::impossible,
@@ -72,6 +78,7 @@ Leases::Ticket Leases::reenter(std::string_view id, const LeaseRequest& request,
 
 Leases::Ticket Leases::renew(std::string_view id, std::optional<Duration> ttl, Answer answer) {
   Lease& lease = lease_shown(id, Refusal::Kind::not_found);
+  check_may_confirm(lease);
   const Ticket ticket = ++last_ticket_;
   extend(lease, lease.saved_ttl);
   if (ttl <= lease.saved_ttl) {
@@ -117,6 +124,7 @@ std::uint64_t Leases::admit(std::string_view device, std::optional<std::string_v
     throw Refusal(Refusal::Kind::locked, who_has(device, *holder));
   }
   if (holder != nullptr) {
+    check_may_confirm(*holder);
     confirm(*holder);
     return holder->record.fence;
   }
@@ -141,8 +149,40 @@ void Leases::step() {
     end(*lease);
     disk_.save_soon();
   }
+  if (paused_until_ && *paused_until_ < now) {
+    paused_until_.reset();
+    erase_salvage_mark(environment_.store, now);
+    disk_.save_soon();
+    queue_due_ = BootTime::min();
+  }
   if (queue_due_ <= now) {
     serve_queue();
+  }
+}
+
+void Leases::begin_pause() {
+  paused_until_ = environment_.now() + pause_after_salvage;
+  spdlog::warn("{}", paused().what());
+  try {
+    write_salvage_mark(environment_.store, environment_.now());
+    disk_.save_soon();
+  } catch (const Refusal& refusal) {
+    spdlog::warn("a restart would cut that pause short: {}", refusal.what());
+  }
+}
+
+Refusal Leases::paused() const {
+  const auto left = std::chrono::ceil<std::chrono::seconds>(*paused_until_ - environment_.now());
+  return {Refusal::Kind::conflict,
+          fmt::format("no leases are given for {}s, as the snapshot could be restored only in part "
+                      "and someone may hold one that was forgotten",
+                      left.count())};
+}
+
+// If it did run out, the lease that took its place may be among those forgotten.
+void Leases::check_may_confirm(const Lease& lease) const {
+  if (paused_until_ && lease.in_doubt) {
+    throw Refusal(Refusal::Kind::busy, paused().what());
   }
 }
 
@@ -222,7 +262,7 @@ std::optional<Refusal> Leases::obstacle_to(const LeaseRequest& request,
                                  label_of(found->second->request.owner)));
     }
   }
-  return std::nullopt;
+  return paused_until_ ? std::optional(paused()) : std::nullopt;
 }
 
 void Leases::grant(Ticket ticket, const Waiter& waiter) {

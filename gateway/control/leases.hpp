@@ -19,6 +19,8 @@ namespace edgestate::control {
 inline constexpr std::size_t most_leased_devices = 4096;
 /// Half of the HTTP connections, so that holders can always renew.
 inline constexpr std::size_t most_waiters = 128;
+/// After a salvage, leases that were forgotten get this long to run out.
+inline constexpr Duration pause_after_salvage = std::chrono::minutes{1};
 
 struct Grant {
   std::string id;
@@ -79,6 +81,10 @@ class Leases {
   /// The devices that waiters further up the queue want, each with the first such waiter.
   using Reservations = std::map<std::string_view, const Waiter*>;
 
+  void begin_pause();
+  Refusal paused() const;
+  void check_may_confirm(const Lease& lease) const;
+
   Lease& lease_shown(std::string_view id, Refusal::Kind if_ended);
   void confirm(Lease& lease);
   void extend(Lease& lease, Duration ttl);
@@ -96,6 +102,8 @@ class Leases {
   Disk& disk_;
   Observer observer_;
   LeaseTable table_;
+  /// Set while any device may be held under a lease that was forgotten.
+  std::optional<BootTime> paused_until_;
 
   Ticket last_ticket_ = 0;
   /// Tickets rise, so this is in the order of asking.

@@ -17,6 +17,8 @@ constexpr std::string_view lease_key = "lease";
 constexpr std::string_view fence_key = "fence";
 // No device can have an id whose second segment is empty.
 constexpr std::string_view lease_prefix = "edgestate//lease/";
+constexpr std::string_view salvage_mark_id = "edgestate//lease/salvaged";
+constexpr std::string_view salvage_key = "salvaged";
 // Each report from the device has its note parsed.
 constexpr std::size_t most_desired_bytes = std::size_t{128} << 10;
 
@@ -149,6 +151,18 @@ void erase_lease(Store& store, std::uint64_t fence, BootTime now) {
 void write_last_fence(Store& store, std::uint64_t fence, BootTime now) {
   write_note(store, {.device = fmt::format("{}last", lease_prefix)},
              {fence_key, std::to_string(fence)}, now);
+}
+
+bool has_salvage_mark(const Store& store, BootTime now) {
+  return store.find(salvage_mark_id, now, Scope::stored).has_value();
+}
+
+void write_salvage_mark(Store& store, BootTime now) {
+  write_note(store, {.device = salvage_mark_id}, {salvage_key, "true"}, now);
+}
+
+void erase_salvage_mark(Store& store, BootTime now) {
+  std::ignore = store.apply({.device = salvage_mark_id, .removes = true}, now);
 }
 
 bool is_lease_record(std::string_view id) {

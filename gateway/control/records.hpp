@@ -41,6 +41,11 @@ void write_lease(Store& store, const LeaseRecord& lease, BootTime now);
 void erase_lease(Store& store, std::uint64_t fence, BootTime now);
 void write_last_fence(Store& store, std::uint64_t fence, BootTime now);
 
+/// A mark that leases may have been forgotten, for a run that follows before it is taken away.
+bool has_salvage_mark(const Store& store, BootTime now);
+void write_salvage_mark(Store& store, BootTime now);
+void erase_salvage_mark(Store& store, BootTime now);
+
 /// Whether the id is one of those placeholders'.
 bool is_lease_record(std::string_view id);
 

@@ -293,6 +293,7 @@ Restored restore_store(Store& store, SnapshotFile& file, const ClockState& clock
                        tally.first_left_out + ", for want of room under max_memory" + copy);
   }
   warn_of_ages(tally, warnings);
+  restored.report.salvaged = damage || tally.pinned_left_out > 0;
   restored.needs_rewrite = damage || tally.left_out > 0;
   return restored;
 }

@@ -57,6 +57,7 @@ class Snapshotter::Impl {
 
   bool step(const ClockState& clock, BootTime now) {
     watch_clock(clock, now);
+    overrun_ = budget_.is_overrun(now);
     if (const auto result = thread_.take_result()) {
       conclude(*result, now);
     }
@@ -103,6 +104,11 @@ class Snapshotter::Impl {
     SnapshotStatus status = status_;
     status.warning = wal_warning_ ? wal_warning_ : compaction_warning_;
     status.warning = status.warning ? status.warning : corruption_warning_;
+    if (!status.warning && overrun_) {
+      status.warning =
+          "snapshots for desired state, leases and POST /api/v1/snapshot have passed "
+          "max_write_per_day, which cannot hold them back; ask less often to spare the disk";
+    }
     status.awaiting_clock = expects_clock_ && !boot_.synchronised;
     return status;
   }
@@ -223,6 +229,9 @@ class Snapshotter::Impl {
 
   void schedule(std::uint64_t written, BootTime now) {
     status_.bytes_written += written;
+    if (!serving_.empty()) {
+      budget_.count_requested(written, now);
+    }
     const double compaction = static_cast<double>(written) * collector_->unchanged_share();
     const Duration wait = budget_.spend(written, static_cast<std::uint64_t>(compaction), started_);
     status_.interval = std::max(options_.interval, wait);
@@ -264,6 +273,7 @@ class Snapshotter::Impl {
   bool retry_now_ = false;
 
   SnapshotStatus status_;
+  bool overrun_ = false;
   std::optional<std::string> wal_warning_;
   std::optional<std::string> compaction_warning_;
   std::optional<std::string> corruption_warning_;

@@ -30,6 +30,8 @@ struct RestoreReport {
   std::uint64_t devices = 0;
   /// One line each for the log: a salvaged file, devices left out, ages that are unknown.
   std::vector<std::string> warnings;
+  /// The file was corrupt, or even what is never evicted did not all fit.
+  bool salvaged = false;
 };
 
 struct SnapshotFailure {

@@ -15,7 +15,8 @@ constexpr double share_paid_out = 0.9;
 }  // namespace
 
 WriteBudget::WriteBudget(std::uint64_t bytes_per_day)
-    : most_credit_(static_cast<double>(bytes_per_day) / 48),
+    : bytes_per_day_(bytes_per_day),
+      most_credit_(static_cast<double>(bytes_per_day) / 48),
       bytes_per_ms_(static_cast<double>(bytes_per_day) * share_paid_out / ms_per_day),
       credit_(most_credit_) {}
 
@@ -37,6 +38,18 @@ Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootT
 
   const double wait = std::ceil(std::max(0.0, -credit_) / bytes_per_ms_);
   return Duration{static_cast<std::int64_t>(std::min(wait, static_cast<double>(forever.count())))};
+}
+
+void WriteBudget::count_requested(std::uint64_t bytes, BootTime now) {
+  if (now >= day_ends_) {
+    day_ends_ = now + std::chrono::days{1};
+    requested_bytes_ = 0;
+  }
+  requested_bytes_ += bytes;
+}
+
+bool WriteBudget::is_overrun(BootTime now) const {
+  return bytes_per_day_ > 0 && now < day_ends_ && requested_bytes_ > bytes_per_day_;
 }
 
 }  // namespace edgestate::snapshot

@@ -20,7 +20,16 @@ class WriteBudget {
   /// pay it off bit by bit; charged at once, it would leave a long time with no snapshot at all.
   Duration spend(std::uint64_t bytes, std::uint64_t compaction, BootTime now);
 
+  /// Counts a snapshot that could not be put off, as someone waited for it.
+  void count_requested(std::uint64_t bytes, BootTime now);
+  /// Whether those alone have passed the limit, within a day of the first of them.
+  bool is_overrun(BootTime now) const;
+
  private:
+  std::uint64_t bytes_per_day_;
+  std::uint64_t requested_bytes_ = 0;
+  BootTime day_ends_ = BootTime::min();
+
   double most_credit_;
   double bytes_per_ms_;
   double credit_;

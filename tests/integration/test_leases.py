@@ -127,14 +127,45 @@ def test_a_crash_keeps_holds_and_releases_and_shows_the_id_nowhere(start_gateway
         assert lease.encode() not in text
 
 
-def test_the_fence_grows_after_the_file_is_ruined(gateway):
-    first = take_lease(gateway, VALVE)
+def test_a_ruined_file_makes_no_second_owner(gateway):
+    take_lease(gateway, VALVE, ttl="1m")
     assert gateway.stop() == 0
     intact = gateway.db.read_bytes()
     gateway.db.write_bytes(intact[:100] + b"\xff" * (len(intact) - 100))
+    for _ in range(2):
+        gateway.start()
+        refused = ask_lease(gateway, VALVE)
+        assert refused.status == 409 and "restored only in part" in refused.text
+        assert gateway.devices() == []
+        assert gateway.stop() == 0
+
+
+def test_the_fence_grows_after_the_file_is_deleted(gateway):
+    first = take_lease(gateway, VALVE)
+    assert gateway.stop() == 0
+    gateway.db.unlink()
     gateway.start()
     assert take_lease(gateway, VALVE)["fence"] > first["fence"]
     assert desire(gateway, VALVE, {"open": True}, lease=first["lease"]).status == 423
+
+
+def test_renewing_and_asking_for_what_is_so_write_nothing(start_gateway):
+    gateway = start_gateway('[snapshot]\ninterval = "1h"')
+    lease = take_lease(gateway, VALVE)["lease"]
+    before = gateway.stats()["snapshot"]["bytes_written"]
+    for turn in range(5):
+        gateway.feed(f"devices/{VALVE}/state", {"open": True, "turn": turn})
+        assert renew_lease(gateway, lease).status == 200
+        assert desire(gateway, VALVE, {"open": True}, lease=lease).status == 200
+    assert gateway.stats()["snapshot"]["bytes_written"] == before
+
+
+def test_leases_that_pass_the_daily_write_limit_are_warned_of(start_gateway):
+    gateway = start_gateway('[snapshot]\nmax_write_per_day = "1MiB"')
+    while gateway.stats()["snapshot"]["bytes_written"] <= 2**20:
+        assert gateway.stats()["snapshot"]["warning"] is None
+        release_lease(gateway, take_lease(gateway, VALVE)["lease"])
+    gateway.wait_log("have passed max_write_per_day")
 
 
 def test_bad_requests_name_their_cause(gateway):

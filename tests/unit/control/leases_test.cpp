@@ -123,6 +123,48 @@ TEST_CASE("of two saved leases on one device, the later is restored") {
   rig.take({"g/b"});
 }
 
+TEST_CASE("after a salvage, leases that were forgotten get a minute to run out") {
+  Rig rig;
+  rig.take({"g/a"}, 1min);
+  rig.disk.clear();
+  rig.crash();
+  rig.start(/*salvaged=*/true);
+  rig.sync();
+  SUBCASE("in the same run") {}
+  SUBCASE("in the next run, whose file is sound") {
+    rig.crash();
+    rig.start();
+  }
+  const auto waiter = rig.ask({.devices = {"g/a"}, .wait = 2min});
+  rig.wait(1min);
+  rig.sync();
+  CHECK(waiter->waits());
+  CHECK(rig.ask({.devices = {"g/b"}})->refusal->kind() == Refusal::Kind::conflict);
+  rig.wait(1ms);
+  rig.sync();
+  CHECK(waiter->grant);
+
+  rig.crash();
+  rig.start();
+  rig.take({"g/b"});
+}
+
+TEST_CASE("a salvage cannot revive a lease whose device has gone to another") {
+  Rig rig;
+  const Grant lasting = rig.take({"g/b"}, 1h);
+  const Grant ended = rig.take({"g/a"}, 1s);
+  const auto earlier_disk = rig.disk;
+  rig.wait(2s);
+  rig.take({"g/a"});
+  rig.disk = earlier_disk;
+  rig.crash();
+  rig.start(/*salvaged=*/true);
+  CHECK(rig.renew(ended.id)->refusal);
+  CHECK(rig.reenter(ended.id)->refusal);
+  CHECK_THROWS_AS(rig.leases().admit("g/a", ended.id), Refusal);
+  CHECK(rig.renew(lasting.id)->grant);
+}
+
 TEST_CASE("waiters and leased devices are bounded") {
   Rig rig;
   const Grant held = rig.take({"g/a"});

@@ -32,7 +32,7 @@ class Rig {
  public:
   Rig() { start(); }
 
-  void start() {
+  void start(bool salvaged = false) {
     store.emplace(StoreSettings{}, now, 1);
     for (const auto& [id, saved] : disk) {
       std::vector<NoteChange> notes;
@@ -60,9 +60,8 @@ class Rig {
               }
               return outbox_has_room;
             },
-        .wake =
-            [] {
-            }});
+        .wake = [] {},
+        .salvaged = salvaged});
     store->set_broker_connected(true, now);
     wait();
   }
