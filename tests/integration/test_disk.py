@@ -66,13 +66,16 @@ def assert_serves_and_says(gateway, cause, snapshot_status):
 
 def assert_catches_up(gateway):
     gateway.wait_healthy()
-    gateway.wait_log("snapshots succeed again")
+    # One line for each spell of failure. A slow machine fits small snapshots in between.
+    wait_for(
+        lambda: (log := gateway.log()).count("will catch up") == log.count("succeed again") > 0,
+        "each failure in the log to be followed by its end",
+    )
     gateway.snapshot()
     gateway.kill()
     gateway.start()
     assert gateway.stats()["store"]["devices"] == 500
     assert gateway.device("g/d00000")["fields"]["n"] == 3
-    assert gateway.log().count("will catch up") == 1
 
 
 def test_kills_under_load_lose_no_finished_snapshot_and_halve_no_message(start_gateway, mqtt):
