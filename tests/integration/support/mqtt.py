@@ -93,8 +93,8 @@ class MqttClient:
             if credential is not None:
                 flags |= flag
                 fields += _sized(credential)
-        # The longest keep-alive there is, so that no test has to ping.
-        self.send(_packet(_CONNECT, _sized("MQTT") + struct.pack("!BBH", 4, flags, 65535) + fields))
+        # Long enough that no test has to ping. Mosquitto 2.0.21 times 65535 out at once.
+        self.send(_packet(_CONNECT, _sized("MQTT") + struct.pack("!BBH", 4, flags, 3600) + fields))
         code = self._await_reply(_CONNACK)[1]
         if code != 0:
             self.drop()
