@@ -6,3 +6,11 @@ from support.fixtures import (  # noqa: F401
     start_broker,
     start_gateway,
 )
+
+# Between them: every decoder, the store, the snapshot in both directions, and HTTP writes.
+_REPRESENTATIVE = {"test_desired.py", "test_export.py", "test_mqtt_messages.py", "test_presets.py"}
+
+
+def pytest_itemcollected(item):
+    if item.path.name in _REPRESENTATIVE:
+        item.add_marker("portability")
