@@ -126,7 +126,13 @@ def test_a_reload_moves_the_deadlines(start_gateway, server):
     report(gateway, [0], {"v": 1})
     wait_synced(gateway)
     gateway.reload(mirror_table(server.url) + '[[group]]\nname = "g"\nttl = "1d"\n')
-    wait_for(lambda: server.call("TTL", key("g/0")) > 80_000, "the longer TTL")
+
+    def seconds_left():
+        if server.call("COMMAND", "INFO", "HTTL") == [None]:
+            return server.call("TTL", key("g/0"))
+        return server.call("HTTL", key("g/0"), "FIELDS", 1, "v")[0]
+
+    wait_for(lambda: seconds_left() > 80_000, "the longer TTL")
 
 
 def test_refused_writes_are_reported_and_made_up_for(start_gateway, server):
