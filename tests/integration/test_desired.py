@@ -77,8 +77,8 @@ def test_the_delta_is_cleared_however_a_value_ends(broker, gateway, mqtt, ending
     assert retained_delta(broker, VALVE) is None
 
 
-def test_it_survives_a_crash_and_a_broker_that_forgets(broker, gateway, mqtt):
-    mqtt.publish(f"devices/{VALVE}/state", {"open": True}, retain=True)
+def test_it_survives_a_crash_and_a_broker_that_forgets(broker, gateway):
+    gateway.feed(f"devices/{VALVE}/state", {"open": True}, retain=True)
     gateway.feed(f"devices/{VALVE}/state", {"open": False})
     assert desire(gateway, VALVE, {"open": True}).status == 200
     gateway.kill()
