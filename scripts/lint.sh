@@ -38,12 +38,14 @@ check_python() {
 # The compile commands name the unity sources, so a library's headers are parsed once a target.
 check_tidy() {
   install_packages build test
-  configure release -DEDGESTATE_TESTS=ON || return
+  local folder log
+  folder=$(build_folder tidy)
+  log=$folder/clang-tidy.log
+  configure release -B "$folder" -DEDGESTATE_TESTS=ON || return
   # Some sources are generated.
-  build release --target edgestate_web
-  local log=build/clang-tidy.log
-  "$(llvm_tool run-clang-tidy)" -clang-tidy-binary "$(llvm_tool clang-tidy)" -p build -quiet \
-    -j "$(job_count)" -extra-arg=-Wno-error >"$log" 2>&1 && return
+  build tidy --target edgestate_web
+  "$(llvm_tool run-clang-tidy)" -clang-tidy-binary "$(llvm_tool clang-tidy)" -p "$folder" \
+    -quiet -j "$(job_count)" -extra-arg=-Wno-error >"$log" 2>&1 && return
   grep -v -e 'warnings\? generated' -e '^/usr/bin/clang-tidy' "$log"
   return 1
 }

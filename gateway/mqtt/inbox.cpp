@@ -10,8 +10,8 @@
 namespace edgestate {
 namespace {
 
-constexpr Duration batch_period{5};
-constexpr Duration slice_length{1};
+constexpr Duration batch_period{20};
+constexpr std::chrono::microseconds slice_length{400};
 // Enough of an oversized payload to recognise it in the list of rejects.
 constexpr std::size_t oversized_sample_bytes = 1024;
 // A buffer that a burst has grown past this is given back when the burst is over.

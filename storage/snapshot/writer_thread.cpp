@@ -1,14 +1,17 @@
 #include "storage/snapshot/writer_thread.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <tuple>
 #include <utility>
 
 namespace edgestate::snapshot {
 namespace {
 
 constexpr std::size_t most_queued_batches = 3;
+constexpr int writer_niceness = 5;
 
 }  // namespace
 
@@ -52,6 +55,8 @@ void WriterThread::wait(bool or_room) {
 
 void WriterThread::run() {
   pthread_setname_np(pthread_self(), "snapshot");
+  // On Linux this holds for one thread. Where cores are short, messages and replies go first.
+  std::ignore = nice(writer_niceness);
   // A limit on file size should fail the write, not end the process.
   sigset_t blocked;
   sigemptyset(&blocked);

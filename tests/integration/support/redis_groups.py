@@ -57,7 +57,7 @@ class RedisCluster:
         wait_for(lambda: replica.info().get("master_link_status") == "up", "replication")
         # Masters vote only for a replica that they know as one.
         for node in self.nodes:
-            wait_for(lambda: node.call("CLUSTER", "REPLICAS", master_id), "word of the replica")
+            wait_for(lambda: bool(node.call("CLUSTER", "REPLICAS", master_id)), "word of it")
         return replica
 
     def owner_of(self, key: str) -> RedisServer:
