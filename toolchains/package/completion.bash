@@ -2,8 +2,22 @@
 # shellcheck shell=bash
 
 _edgestate() {
-  local current=$2 previous=$3 command=() words
+  local current=$2 previous=$3 command=() words listed='' at
   COMPREPLY=()
+  # What follows -- is the command that "lease" runs.
+  for ((at = 2; at < COMP_CWORD; at++)); do
+    if [[ ${COMP_WORDS[at]} == -- ]]; then
+      if ((at + 1 == COMP_CWORD)); then
+        mapfile -t COMPREPLY < <(compgen -c -- "$current")
+      fi
+      compopt -o default
+      return 0
+    fi
+  done
+  # Bash splits --option=value into three words.
+  if [[ $previous == = ]]; then
+    previous=${COMP_WORDS[COMP_CWORD - 2]}
+  fi
   if ((COMP_CWORD > 1)) && [[ ${COMP_WORDS[1]} != -* ]]; then
     command=("${COMP_WORDS[1]}")
   fi
@@ -15,7 +29,10 @@ _edgestate() {
     --anonymous) words='read' ;;
     --format) words='json csv' ;;
     --log-level) words='debug info warning error off' ;;
-    --status) words='online silent offline missing' ;;
+    --status)
+      words='online silent offline missing'
+      listed=${current%"${current##*,}"}
+      ;;
     *)
       if [[ $current == -* ]]; then
         words=$("$1" "${command[@]}" --help 2>/dev/null | grep -oE -- '--[a-z][a-z-]*')
@@ -24,7 +41,7 @@ _edgestate() {
       fi
       ;;
   esac
-  mapfile -t COMPREPLY < <(compgen -W "${words-}" -- "$current")
+  mapfile -t COMPREPLY < <(compgen -P "$listed" -W "${words-}" -- "${current#"$listed"}")
 }
 
 complete -F _edgestate edgestate
