@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import socket
 import subprocess
 import tarfile
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, TIMEOUT, Broker, Gateway
+from support import ROOT, TIMEOUT, Broker, Gateway, wait_for
+from support.mirror import mirror_table, wait_mirrored
+from support.redis import RedisServer, redis_programs
 
 pytestmark = pytest.mark.skipif(
     "IN_THROWAWAY_ROOT" not in os.environ, reason="it installs a package; use run.sh"
@@ -40,13 +43,33 @@ def installed():
     return package
 
 
-def service(folder, broker, **env):
+def service(folder, broker, tracer=(), **env):
     """The unit's command, as the unit's user, but on free ports."""
     unit = UNIT.read_text()
     env.update(re.findall(r"^Environment=(\w+)=(.*)", unit, re.MULTILINE))
     program, *args = re.search(r"^ExecStart=(.*)", unit, re.MULTILINE)[1].split()
     assert program == os.environ["EDGESTATE"]
-    return Gateway(folder, broker, env=env, args=args, wrapper=AS_SERVICE_USER)
+    return Gateway(folder, broker, env=env, args=args, wrapper=[*tracer, *AS_SERVICE_USER])
+
+
+def system_calls(names):
+    """The calls that systemd means by these names of calls and of @groups."""
+    calls = set()
+    for name in names:
+        if name.startswith("@"):
+            listing = output_of("systemd-analyze", "syscall-filter", name)
+            calls |= system_calls(re.findall(r"^ +([@\w-]+)$", listing, re.MULTILINE))
+        else:
+            calls.add(name)
+    return calls
+
+
+def calls_that_the_unit_allows():
+    allowed = set()
+    for rule in re.findall(r"^SystemCallFilter=(.*)", UNIT.read_text(), re.MULTILINE):
+        calls = system_calls(rule.removeprefix("~").split())
+        allowed = allowed - calls if rule.startswith("~") else allowed | calls
+    return allowed
 
 
 def test_an_upgrade_keeps_configuration_and_state_and_a_purge_removes_them(installed, tmp_path):
@@ -91,23 +114,58 @@ def test_the_unit_is_enabled_valid_and_hardened(installed):
     output_of("systemd-analyze", "security", "--offline=true", "--threshold=25", UNIT)
 
 
-def test_completion_and_the_manual_page_know_the_commands(installed):
-    def complete(*words):
-        script = """
-            source /usr/share/bash-completion/completions/edgestate
-            COMP_WORDS=(edgestate "$@") COMP_CWORD=$#
-            _edgestate edgestate "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-            echo "${COMPREPLY[@]}"
-        """
-        return output_of("bash", "-c", script, "bash", *words).split()
+def test_the_unit_allows_every_system_call_that_the_service_makes(installed, tmp_path):
+    trace = tmp_path / "trace"
+    tracer = ["strace", "--daemonize", "--follow-forks", "--output", trace]
+    redis = RedisServer(tmp_path / "redis", redis_programs()["debian"])
+    with Broker(tmp_path / "broker") as broker, redis:
+        settings = mirror_table(f"redis://localhost:{redis.port}")
+        CONFIG.write_text(settings)
+        with service(tmp_path / "home", broker, tracer) as gateway:
+            gateway.feed("devices/barn/pump/state", {"rpm": 900})
+            wait_mirrored({"barn/pump": {"rpm": 900}}, redis)
+            gateway.snapshot()
+            CONFIG.write_text(settings + '[[group]]\nname = "cellar"\nmatch = ["barn/*"]\n')
+            gateway.signal(signal.SIGHUP)
+            wait_for(lambda: gateway.device("barn/pump")["group"] == "cellar", "the reload")
 
+    # What comes before the last execve is the work of setpriv.
+    own_part = trace.read_text().rpartition("execve(")[2]
+    made = set(re.findall(r"^\d+ +(\w+)\(", own_part, re.MULTILINE))
+    assert {"connect", "fdatasync"} <= made
+    assert made - calls_that_the_unit_allows() == set()
+
+
+def complete(*words):
+    script = """
+        source /usr/share/bash-completion/completions/edgestate
+        COMP_WORDS=(edgestate "$@") COMP_CWORD=$#
+        _edgestate edgestate "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
+        echo "${COMPREPLY[@]}"
+    """
+    return output_of("bash", "-c", script, "bash", *words).split()
+
+
+def test_completion_knows_commands_options_and_values(installed):
+    assert complete("sim") == ["simulate"]
     assert complete("--max") == ["--max-memory"]
     assert complete("ls", "--gr") == ["--group"]
     assert complete("ls", "--status", "off") == ["offline"]
+    assert complete("ls", "--status", "silent,off") == ["silent,offline"]
+    assert complete("--log-level", "=", "d") == ["debug"]
+    assert "setpriv" in complete("lease", "barn/pump", "--", "setp")
+    assert complete("lease", "barn/pump", "--", "curl", "--t") == []
+
+
+def test_the_manual_page_has_every_command_and_option(installed):
+    page = (ROOT / "toolchains" / "package" / "edgestate.1").read_text().replace("\\-", "-")
     commands = complete("")
-    assert "simulate" in commands
-    page = (ROOT / "toolchains" / "package" / "edgestate.1").read_text()
     assert set(commands) <= set(re.findall(r'^\.B[IR]? "?(\w+)', page, re.MULTILINE))
+    options = set(complete("--"))
+    for command in commands:
+        options.update(complete(command, "--"))
+    assert "--ttl" in options
+    assert options - set(re.findall(r"--[a-z-]+", page)) == set()
 
 
 @pytest.mark.parametrize("package", packages("*.deb"), ids=lambda path: path.name)
