@@ -70,7 +70,11 @@ class RedisCluster:
         return [node.call(*args) for node in self.nodes]
 
     def _is_up(self) -> bool:
-        return all("cluster_state:ok" in info for info in self.call_all("CLUSTER", "INFO"))
+        # Where full coverage is not required, a node is "ok" before it has heard of the others.
+        return all(
+            "cluster_state:ok" in info and f"cluster_slots_ok:{SLOTS}" in info
+            for info in self.call_all("CLUSTER", "INFO")
+        )
 
 
 class WatchedPair:
