@@ -52,7 +52,7 @@ void Loop::after(Duration delay, Task task) {
   });
 }
 
-void Loop::on_signal(int signal, Task task) {
+void Loop::on_signal(int signal, const Task& task) {
   await_signal(impl_->signals.emplace_back(impl_->context, signal), task);
 }
 

@@ -27,7 +27,7 @@ class Loop {
   /// Runs the task after what is already waiting. The only call that other threads may make.
   void post(Task task);
   void after(Duration delay, Task task);
-  void on_signal(int signal, Task task);
+  void on_signal(int signal, const Task& task);
 
   boost::asio::io_context& context();
 

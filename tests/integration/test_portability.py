@@ -1,6 +1,7 @@
 """What differs between machines: word size, the sign of char, page size and the range of time_t."""
 
 import glob
+import math
 import os
 import time
 from datetime import datetime, timezone
@@ -80,7 +81,7 @@ def test_it_works_in_2040_with_tls(start_broker, start_gateway, monkeypatch, tmp
     # The library acts on the emulator, so the program's own system calls get the date.
     future = {
         "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
-        "FAKETIME": f"{int(then - time.time()):+d}",
+        "FAKETIME": f"{math.ceil(then - time.time()):+d}",
         "FAKETIME_DONT_FAKE_MONOTONIC": "1",
     }
     with monkeypatch.context() as patch:
