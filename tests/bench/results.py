@@ -50,7 +50,7 @@ class Figure:
         if self.relative_to:
             peer = min(self.relative_to, key=self.median)
             measured /= self.median(peer)
-            text = f"{measured:.2f} × {peer}; at most {self.limit:g} ×"
+            text = f"{rounded(measured)} × {peer}; at most {self.limit:g} ×"
         return f"{text}: {'met' if measured <= self.limit else '**missed**'}"
 
 

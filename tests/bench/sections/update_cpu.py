@@ -7,7 +7,7 @@ from contenders import RedisPeer, redis_peers
 from load import FLEET, LARGE_FLEET, cpu_seconds, tool_figures
 from results import OURS, Figure
 
-UPDATES = 300_000
+UPDATES = 500_000
 JSON_PRESETS = ("zigbee2mqtt", "tasmota", "shelly", "rtl_433", "senml")
 
 
