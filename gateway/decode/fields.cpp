@@ -113,7 +113,7 @@ void Fields::set(std::string_view name, const std::optional<Value>& value) {
   add_change(name).value = value;
 }
 
-void Fields::add(std::string_view name, Json value) {
+void Fields::add(std::string_view name, const Json& value) {
   add_nested(name, value, 0);
 }
 
@@ -127,7 +127,8 @@ void Fields::add_bare(std::string_view name, Json json, std::string_view text) {
 
 // Runs for every field. A value is built in place, as copying one just written stalls the
 // processor.
-[[gnu::flatten]] void Fields::add_nested(std::string_view key, Json value, std::size_t depth) {
+[[gnu::flatten]] void Fields::add_nested(std::string_view key, const Json& value,
+                                         std::size_t depth) {
   const bool is_scalar =
       value.visit_scalar([&](auto scalar) { add_change(full_name(key)).value.emplace(scalar); });
   if (!is_scalar) {
@@ -135,7 +136,8 @@ void Fields::add_bare(std::string_view name, Json json, std::string_view text) {
   }
 }
 
-[[gnu::noinline]] void Fields::add_other(std::string_view key, Json value, std::size_t depth) {
+[[gnu::noinline]] void Fields::add_other(std::string_view key, const Json& value,
+                                         std::size_t depth) {
   if (value.is_null()) {
     add_change(full_name(key));
   } else if (value.is_array()) {

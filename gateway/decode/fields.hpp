@@ -54,7 +54,7 @@ class Fields {
   /// No value deletes the field and all under it.
   void set(std::string_view name, const std::optional<Value>& value);
   /// An object flattens under the name, null deletes, and "no reading" or absence adds nothing.
-  void add(std::string_view name, Json value);
+  void add(std::string_view name, const Json& value);
   /// As `add`, for a one-field payload: `text` counts if it did not parse as `json`.
   void add_bare(std::string_view name, Json json, std::string_view text);
 
@@ -75,7 +75,7 @@ class Fields {
     std::size_t end = 0;
   };
 
-  static constexpr auto every_member = [](std::string_view, Json) {
+  static constexpr auto every_member = [](std::string_view, const Json&) {
     return true;
   };
 
@@ -83,7 +83,7 @@ class Fields {
   void flatten(Json object, std::size_t depth, Wanted& wanted) {
     const std::size_t first_member = members_.size();
     RepeatCheck keys;
-    object.for_each_member([&](std::string_view key, Json value) {
+    object.for_each_member([&](std::string_view key, const Json& value) {
       if (!wanted(key, value)) {
         return;
       }
@@ -102,8 +102,8 @@ class Fields {
   }
 
   /// `depth` counts the containers around the value.
-  void add_nested(std::string_view key, Json value, std::size_t depth);
-  void add_other(std::string_view key, Json value, std::size_t depth);
+  void add_nested(std::string_view key, const Json& value, std::size_t depth);
+  void add_other(std::string_view key, const Json& value, std::size_t depth);
   FieldChange& add_change(std::string_view name);
   std::string_view full_name(std::string_view key);
   std::string_view with_prefix(std::string_view key);

@@ -65,7 +65,10 @@ std::optional<std::string_view> Json::raw_text() const {
 
 [[gnu::flatten]] std::optional<std::string_view> Json::text() const {
   const std::optional<std::string_view> text = raw_text();
-  return text == no_reading_mark ? std::nullopt : text;
+  if (text && *text != no_reading_mark) {
+    return *text;
+  }
+  return std::nullopt;
 }
 
 [[gnu::flatten]] std::optional<double> Json::number() const {
@@ -93,7 +96,7 @@ std::optional<std::string_view> Json::as_name(std::string& buffer) const {
 
 Json Json::operator[](std::string_view key) const {
   Json found;
-  for_each_member([&](std::string_view candidate, Json value) {
+  for_each_member([&](std::string_view candidate, const Json& value) {
     if (candidate == key) {
       found = value;
     }

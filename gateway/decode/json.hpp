@@ -17,7 +17,8 @@ namespace edgestate::decode {
 inline constexpr std::size_t max_json_depth = 32;
 
 /// A value in a parsed payload, or its absence. Asking for what it is not gives nothing, so that
-/// lookups chain. Valid until its parser next parses.
+/// lookups chain. Valid until its parser next parses. Loops over every field take it by reference,
+/// as copying one just written stalls the processor.
 class Json {
  public:
   /// Stands in for an unquoted `nan`, which no JSON parser takes. U+FFFF is a noncharacter, which
@@ -49,7 +50,7 @@ class Json {
   template <typename... Keys>
   [[gnu::flatten]] std::array<Json, sizeof...(Keys)> pick(const Keys&... keys) const {
     std::array<Json, sizeof...(Keys)> found;
-    for_each_member([&](std::string_view key, Json value) {
+    for_each_member([&](std::string_view key, const Json& value) {
       if (const std::size_t at = index_among(key, keys...); at < found.size()) {
         found[at] = value;
       }

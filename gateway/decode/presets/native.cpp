@@ -55,7 +55,7 @@ void add_native_state(Decoding& message) {
     throw Rejection("the payload is not a JSON object, such as {\"temperature\":21.5}");
   }
   Json time;
-  message.fields().add_members(state, [&time](std::string_view key, Json value) {
+  message.fields().add_members(state, [&time](std::string_view key, const Json& value) {
     if (key == "ts") {
       time = value;
     }

@@ -64,7 +64,7 @@ class OpenMqttGatewayDecoder : public Decoder {
   }
 
   static Verdict submit_advert(Decoding& message, Json advert, std::string_view gateway) {
-    message.fields().add_members(advert, [](std::string_view key, Json) {
+    message.fields().add_members(advert, [](std::string_view key, const Json&) {
       return !is_one_of(key, "id", "mac_type", "adv_type", "servicedata", "servicedatauuid",
                         "manufacturerdata", "cidc", "acts", "cont", "track", "ctrl", "encr",
                         "prmac");

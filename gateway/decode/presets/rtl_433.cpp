@@ -40,7 +40,7 @@ class Rtl433Decoder : public Decoder {
     store.prefetch_index(message.id());
     message.fields().set_time(time_of(message, time));
     message.fields().add_members(
-        event, [](std::string_view key, Json) { return !is_one_of(key, "time", "mic"); });
+        event, [](std::string_view key, const Json&) { return !is_one_of(key, "time", "mic"); });
     store.prefetch_device(message.id());
     return message.submit_through(receiver);
   }

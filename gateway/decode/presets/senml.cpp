@@ -18,12 +18,12 @@ constexpr double least_unix_time = 1 << 28;
 
 /// The labels of one record.
 struct Record {
-  [[gnu::flatten]] explicit Record(Json object) {
+  [[gnu::flatten]] explicit Record(const Json& object) {
     static constexpr Json Record::*slots[] = {
         &Record::name,      &Record::value,      &Record::time,     &Record::boolean,
         &Record::text,      &Record::data,       &Record::sum,      &Record::base_name,
         &Record::base_time, &Record::base_value, &Record::base_sum, &Record::version};
-    object.for_each_member([this](std::string_view label, Json json) {
+    object.for_each_member([this](std::string_view label, const Json& json) {
       const std::size_t at =
           index_among(label, "n", "v", "t", "vb", "vs", "vd", "s", "bn", "bt", "bv", "bs", "bver");
       if (at < std::size(slots)) {
@@ -87,7 +87,7 @@ std::string_view without_device(std::string_view name, std::string_view device) 
 }
 
 /// Such as a date in a string, which SenML does not allow.
-bool is_unreadable_time(Json time) {
+bool is_unreadable_time(const Json& time) {
   return time && !time.is_number() && !time.is_null();
 }
 
@@ -105,8 +105,12 @@ class Pack {
     if (is_unreadable_time(record.base_time)) {
       message_.distrust();
     }
-    base_value_ = record.base_value ? record.base_value : base_value_;
-    base_sum_ = record.base_sum ? record.base_sum : base_sum_;
+    if (record.base_value) {
+      base_value_ = record.base_value;
+    }
+    if (record.base_sum) {
+      base_sum_ = record.base_sum;
+    }
 
     const std::string_view field = field_of(record);
     if (field.empty()) {
@@ -118,10 +122,13 @@ class Pack {
     const double time = base_time_ + record.time.number().value_or(0);
     const auto [value, suits_label] = value_of(record);
     if (suits_label || value.is_null() || value.is_no_reading()) {
-      add_entry(field, time, value, value.is_number() ? base_value_ : Json{});
+      Entry& entry = add_entry(field, time, value);
+      if (value.is_number()) {
+        entry.base = base_value_;
+      }
     }
     if (record.sum.is_number()) {
-      add_entry(message_.fields().keep({field, "_sum"}), time, record.sum, base_sum_);
+      add_entry(message_.fields().keep({field, "_sum"}), time, record.sum).base = base_sum_;
     }
   }
 
@@ -130,8 +137,12 @@ class Pack {
       keep_latest();
     }
     Fields& fields = message_.fields();
+    double time = 0;
     for (const Entry& entry : entries_) {
-      fields.set_time(moment_of(entry.time));
+      if (entry.time != time) {
+        time = entry.time;
+        fields.set_time(moment_of(time));
+      }
       if (!entry.base || entry.base.is_null()) {
         fields.add(entry.field, entry.value);
       } else if (const std::optional<Value> total = plus(entry.value, entry.base)) {
@@ -152,14 +163,14 @@ class Pack {
   };
 
   /// The first of the four labels that is there, and whether it has that label's type.
-  static std::pair<Json, bool> value_of(const Record& record) {
+  static std::pair<const Json&, bool> value_of(const Record& record) {
     if (record.value) {
       return {record.value, record.value.is_number()};
     }
     if (record.boolean) {
       return {record.boolean, record.boolean.is_bool()};
     }
-    const Json text = record.text ? record.text : record.data;
+    const Json& text = record.text ? record.text : record.data;
     return {text, text.text().has_value()};
   }
 
@@ -177,9 +188,14 @@ class Pack {
                           device_);
   }
 
-  void add_entry(std::string_view field, double time, Json value, Json base) {
+  Entry& add_entry(std::string_view field, double time, const Json& value) {
     names_.add(field);
-    entries_.push_back({field, time, value, base, entries_.size()});
+    Entry& entry = entries_.emplace_back();
+    entry.field = field;
+    entry.time = time;
+    entry.value = value;
+    entry.position = entries_.size();
+    return entry;
   }
 
   void keep_latest() {
@@ -229,7 +245,7 @@ class SenmlDecoder : public Decoder {
     constexpr std::string_view not_a_pack = "the payload is not a JSON array of SenML records";
     std::string_view fault = records.is_array() ? "" : not_a_pack;
     Pack pack(message, device);
-    records.for_each_element([&](Json object) {
+    records.for_each_element([&](const Json& object) {
       const Record record(object);
       const double version = record.version ? record.version.number().value_or(0) : 0;
       if (!object.is_object()) {

@@ -100,7 +100,8 @@ class ShellyDecoder : public Decoder {
             message.replayed() ? params["ts"].number() : std::nullopt) {
       message.fields().set_time(message.trust(from_unix_seconds(*time)));
     }
-    message.fields().add_members(params, [](std::string_view key, Json) { return key != "ts"; });
+    message.fields().add_members(params,
+                                 [](std::string_view key, const Json&) { return key != "ts"; });
     return message.submit();
   }
 };

@@ -103,7 +103,7 @@ class TasmotaDecoder : public Decoder {
   static Verdict submit_result(Decoding& message, Json result) {
     date_replay(message, result);
     bool has_state = false;
-    message.fields().add_members(result, [&has_state](std::string_view key, Json) {
+    message.fields().add_members(result, [&has_state](std::string_view key, const Json&) {
       const bool is_state = is_state_in_result(key);
       has_state = has_state || is_state;
       return is_state;

@@ -76,7 +76,7 @@ class Zigbee2MqttDecoder : public Decoder {
       return not_an_object();
     }
     Json last_seen;
-    message.fields().add_members(state, [&last_seen](std::string_view key, Json value) {
+    message.fields().add_members(state, [&last_seen](std::string_view key, const Json& value) {
       if (key == "last_seen") {
         last_seen = value;
       }

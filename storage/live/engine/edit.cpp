@@ -137,7 +137,8 @@ void Edit::collect_changes() {
         erased_names_.emplace_back(slot.name);
       }
     } else if (slot.change != nullptr) {
-      state_.changes.push_back({slot.change->name, slot.change->value, slot.entry.stamp.measured});
+      // Built in place, as copying one just written stalls the processor.
+      state_.changes.emplace_back(*slot.change).measured = slot.entry.stamp.measured;
     }
   }
   for (const std::string& name : erased_names_) {

@@ -130,7 +130,10 @@ BootTime Liveness::excused_until() const {
     }
     const auto [stale_at, delete_at] =
         lifetime_of(state.conditions, policy, slot.entry.stamp.measured, ttl.length());
-    due.at = std::min(due.at, stale_at > state.now ? stale_at : delete_at);
+    const BootTime next = stale_at > state.now ? stale_at : delete_at;
+    if (next < due.at) {
+      due.at = next;
+    }
     due.any_with_ttl = true;
   }
   return due;

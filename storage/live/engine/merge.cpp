@@ -11,6 +11,18 @@ std::size_t text_size(const Value& value) {
   return array != nullptr ? array->json.size() : 0;
 }
 
+/// The stamp of those changes in the update that have no time of their own.
+Stamp undated_stamp(const Update& update, const Policy& policy, BootTime arrived) {
+  if (update.restamp) {
+    return *update.restamp;
+  }
+  if (!update.replayed) {
+    return {Moment::known(arrived), Origin::live};
+  }
+  const bool dates_from_now = policy.retained == RetainedPolicy::fresh;
+  return {dates_from_now ? Moment::known(arrived) : Moment::unknown(arrived), Origin::retained};
+}
+
 class FieldMerger {
  public:
   FieldMerger(const State& state, Edit& edit, const Update& update, BootTime arrived)
@@ -18,11 +30,11 @@ class FieldMerger {
         draft_(edit.draft()),
         policy_(edit.policy()),
         update_(update),
-        arrived_(arrived) {}
+        undated_(undated_stamp(update, policy_, arrived)) {}
 
   /// Returns whether it changed anything.
   bool merge(const FieldChange& change) {
-    const Stamp stamp = stamp_for(change);
+    const Stamp stamp{change.measured ? *change.measured : undated_.measured, undated_.origin};
     if (!change.value) {
       bool erased = false;
       for (Draft::Slot* slot : draft_.subtree(change.name)) {
@@ -45,18 +57,6 @@ class FieldMerger {
   }
 
  private:
-  Stamp stamp_for(const FieldChange& change) const {
-    if (update_.restamp) {
-      return {change.measured.value_or(update_.restamp->measured), update_.restamp->origin};
-    }
-    if (!update_.replayed) {
-      return {change.measured.value_or(Moment::known(arrived_)), Origin::live};
-    }
-    const bool dates_from_now = policy_.retained == RetainedPolicy::fresh;
-    const Moment ageless = dates_from_now ? Moment::known(arrived_) : Moment::unknown(arrived_);
-    return {change.measured.value_or(ageless), Origin::retained};
-  }
-
   bool may_replace(const Draft::Slot& held, const FieldChange& change, Stamp stamp) const {
     if (update_.restamp) {
       return true;
@@ -88,7 +88,7 @@ class FieldMerger {
   Draft& draft_;
   const Policy& policy_;
   const Update& update_;
-  BootTime arrived_;
+  Stamp undated_;
 };
 
 }  // namespace
