@@ -1,5 +1,6 @@
 #include "gateway/mqtt/inbox.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -11,6 +12,7 @@ namespace edgestate {
 namespace {
 
 constexpr Duration batch_period{20};
+constexpr Duration trickle_period{50};
 constexpr std::chrono::microseconds slice_length{400};
 // Enough of an oversized payload to recognise it in the list of rejects.
 constexpr std::size_t oversized_sample_bytes = 1024;
@@ -74,11 +76,11 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
   }
   if (!dropping_) {
     const BootTime began = boot_now();
-    const unsigned slices_before = slices_;
-    const bool in_time = room_.wait_for(lock, limits_.patience, settled);
-    pressure_.blocked += boot_now() - began;
-    // A slow machine can need longer than that for a batch, and should lose nothing by it.
-    const bool only_slow = slices_ != slices_before && filling_.size() + bytes <= 2 * limits_.bytes;
+    const bool in_time = room_.wait_for(lock, longest_wait(bytes), settled);
+    count_wait(boot_now() - began);
+    // A slow machine can need longer than its patience for a batch, and should lose nothing by it.
+    const bool only_slow =
+        stalled_ < limits_.patience && filling_.size() + bytes <= 2 * limits_.bytes;
     if (in_time || only_slow) {
       return !closed_;
     }
@@ -91,6 +93,21 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
   }
   ++pressure_.dropped;
   return false;
+}
+
+// Paho can send only between two messages, and its sending thread often misses that moment. A
+// trickle of messages past the limit gives it many, so that the broker goes on hearing from us.
+Duration Inbox::longest_wait(std::size_t bytes) const {
+  const Duration patience_left = limits_.patience - stalled_;
+  const bool may_trickle = filling_.size() + bytes <= limits_.bytes + limits_.bytes / 4;
+  return may_trickle ? std::min(patience_left, trickle_period) : patience_left;
+}
+
+void Inbox::count_wait(Duration waited) {
+  pressure_.blocked += waited;
+  const unsigned slices = slices_;
+  const bool loop_has_worked = std::exchange(slices_seen_, slices) != slices;
+  stalled_ = loop_has_worked ? Duration::zero() : stalled_ + waited;
 }
 
 void Inbox::append(const Header& header, std::string_view topic, std::string_view payload) {
@@ -136,6 +153,7 @@ bool Inbox::take_batch() {
   }
   batch_.swap(filling_);
   dropping_ = false;
+  stalled_ = Duration::zero();
   room_.notify_all();
   return true;
 }

@@ -24,7 +24,7 @@ class Inbox {
   struct Limits {
     /// Of each of the two buffers. A single larger message still passes, alone.
     std::size_t bytes = std::size_t{1} << 20;
-    /// How long `push` waits for room. No pings go out meanwhile, so it is well below keep-alive.
+    /// How long the loop may stand still while `push` waits. It is well below keep-alive.
     Duration patience = std::chrono::milliseconds{1500};
   };
 
@@ -35,9 +35,9 @@ class Inbox {
 
   Inbox(Loop& loop, std::function<void(const Message&)> deliver, Limits limits);
 
-  /// Waits while the inbox is full. When its patience runs out it adds the message all the same, up
-  /// to twice the limit, if the loop is at work. If not it drops messages, without waiting again,
-  /// until the loop makes room.
+  /// Waits while the inbox is full, and then adds the message all the same, up to twice the limit.
+  /// Past that, or once its patience has run out, it drops messages, without waiting again, until
+  /// the loop makes room.
   void push(std::string_view topic, std::string_view payload, bool replayed, BootTime arrived);
   /// Runs the task on the loop, after the messages pushed so far. It never waits.
   void push_task(Loop::Task task);
@@ -63,6 +63,8 @@ class Inbox {
   };
 
   bool wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes);
+  Duration longest_wait(std::size_t bytes) const;
+  void count_wait(Duration waited);
   void append(const Header& header, std::string_view topic, std::string_view payload);
   void drain();
   bool take_batch();
@@ -77,6 +79,9 @@ class Inbox {
   std::string filling_;
   std::deque<Loop::Task> tasks_;
   Pressure pressure_;
+  /// How long `push` has waited since the loop was last seen at work.
+  Duration stalled_{};
+  unsigned slices_seen_ = 0;
   bool drain_scheduled_ = false;
   bool dropping_ = false;
   bool closed_ = false;

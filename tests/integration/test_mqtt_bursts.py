@@ -55,11 +55,15 @@ def test_a_long_backlog_keeps_the_link_alive(start_gateway, start_broker, connec
     # At QoS 0, which the gateway does not acknowledge.
     message = ("devices/barn/a/state", json.dumps({"list": list(range(4000))}))
     with store_held_up(gateway):
-        connect(broker.port).publish_many([message] * 1000)
+        connect(broker.port).publish_many([message] * 2000)
 
-    # The store all but stands still, for longer than Mosquitto takes to act on a silent client.
-    for _ in range(22):
-        gateway.stats()
+    # The store takes a batch a second, for longer than Mosquitto takes to act on a silent client.
+    end = time.monotonic() + 22
+    while time.monotonic() < end:
+        batch_done = gateway.received() + 50
+        # With a pause between polls, it would work off the backlog too soon.
+        while gateway.received() < batch_done and time.monotonic() < end:
+            pass
         with store_held_up(gateway):
             time.sleep(1)
     assert "exceeded timeout" not in broker.log()
@@ -92,7 +96,7 @@ def test_a_stuck_store_costs_messages_but_no_memory_or_connection(
 
     gateway.wait_log("dropped incoming messages")
     kept = count - gateway.stats()["mqtt"]["dropped_incoming"]
-    assert 0 < kept * size <= MIB
+    assert 0 < kept * size <= 1.5 * MIB
     gateway.wait_received(kept)
     gateway.feed("devices/barn/a/state", {"text": "after"})
     link = gateway.stats()["mqtt"]

@@ -106,6 +106,17 @@ TEST_CASE("when the loop is stuck, messages are dropped and counted, but tasks a
   CHECK(receiver.seen == Texts{"kept", "after"});
 }
 
+TEST_CASE("a full inbox lets a trickle through, without waiting out its patience") {
+  Receiver receiver({.bytes = 1000, .patience = 1h});
+  const Texts sent{std::string(960, 'x'), "first past the limit", "second"};
+  for (const std::string& payload : sent) {
+    receiver.push(payload);
+  }
+  CHECK(receiver.inbox.pressure().blocked >= 50ms);
+  receiver.loop.run();
+  CHECK(receiver.seen == sent);
+}
+
 TEST_CASE("a loop that is slow but not stuck lets the sender go on, and loses nothing") {
   Loop loop;
   std::atomic<int> delivered = 0;
