@@ -47,7 +47,9 @@ def wait_mirrored(expected: Fleet, *servers: RedisServer, site: str = SITE) -> N
         nonlocal seen
         try:
             seen = mirrored(*servers, site=site)
-        except RedisError:  # A cluster's node refuses reads while it starts.
+        except (RedisError, ConnectionError):
+            # A cluster's node refuses reads while it starts, and Sentinel cuts off the clients of
+            # a replica that it promotes.
             return False
         return seen == expected
 
