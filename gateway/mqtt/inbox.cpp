@@ -75,6 +75,8 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
     return !closed_;
   }
   if (!dropping_) {
+    // What the loop did before this wait must not pass for work during it.
+    count_wait(Duration::zero());
     const BootTime began = boot_now();
     const bool in_time = room_.wait_for(lock, longest_wait(bytes), settled);
     count_wait(boot_now() - began);
