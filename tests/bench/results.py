@@ -50,7 +50,10 @@ class Figure:
         if self.relative_to:
             peer = min(self.relative_to, key=self.median)
             measured /= self.median(peer)
-            text = f"{rounded(measured)} × {peer}; at most {self.limit:g} ×"
+            ratio = rounded(measured)
+            if measured > self.limit and ratio == rounded(self.limit):
+                ratio = f"just over {ratio}"
+            text = f"{ratio} × {peer}; at most {self.limit:g} ×"
         return f"{text}: {'met' if measured <= self.limit else '**missed**'}"
 
 
