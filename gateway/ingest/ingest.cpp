@@ -50,6 +50,7 @@ Ingest::~Ingest() = default;
 decode::Routed Ingest::take(const Message& message) {
   const decode::Routed routed = impl_->router->take(message);
   IngestStats& counts = impl_->counts;
+  counts.replayed += message.replayed ? 1 : 0;
   if (routed.verdict.applied()) {
     ++counts.applied;
     counts.distrusted_times += routed.distrusted_time ? 1 : 0;

@@ -20,6 +20,8 @@ struct IngestStats {
   std::uint64_t applied = 0;
   std::uint64_t ignored = 0;
   std::uint64_t rejected = 0;
+  /// Of the three above, those that were retained messages sent on subscribing.
+  std::uint64_t replayed = 0;
   std::uint64_t distrusted_times = 0;
   std::vector<SourceStats> sources;
 };

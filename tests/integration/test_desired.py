@@ -83,7 +83,7 @@ def test_it_survives_a_crash_and_a_broker_that_forgets(broker, gateway):
     assert desire(gateway, VALVE, {"open": True}).status == 200
     gateway.kill()
     gateway.start()
-    gateway.wait_received(1)
+    gateway.wait_replay()
     assert desired(gateway, VALVE) == {"open": True}, "a retained message is no report"
     broker.restart()
     wait_delta(broker, {"open": True})

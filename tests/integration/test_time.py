@@ -105,7 +105,7 @@ def test_a_replay_after_a_restart_does_not_make_a_dead_sensor_look_alive(start_g
     wait_for(lambda: gateway.device("brief/dead")["stale"], "the reading to go stale")
     before = age(gateway, "brief/dead")
     gateway.restart()
-    gateway.wait_received(1)
+    gateway.wait_replay()
 
     device = gateway.device("brief/dead")
     assert (device["status"], device["fields"]) == ("silent", {})
@@ -115,7 +115,7 @@ def test_a_replay_after_a_restart_does_not_make_a_dead_sensor_look_alive(start_g
 def test_a_restore_keeps_offline_and_an_unknown_age(start_gateway, mqtt):
     mqtt.publish("devices/g/retained/state", {"n": 1}, retain=True)
     gateway = start_gateway()
-    gateway.wait_received(1)
+    gateway.wait_replay()
     gateway.feed("devices/g/off/state", {"n": 2})
     gateway.feed("devices/g/off/availability", "offline")
     gateway.stop()

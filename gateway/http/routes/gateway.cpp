@@ -50,6 +50,7 @@ void write_mqtt(JsonWriter& json, const Services& services, const IngestStats& i
   json.member("applied", ingest.applied);
   json.member("ignored", ingest.ignored);
   json.member("rejected", ingest.rejected);
+  json.member("replayed", ingest.replayed);
   json.member("broker", shown(link.broker));
   json.member_or_null("problem", shown(link.problem));
   json.member("since", services.clock.to_wall(link.since));

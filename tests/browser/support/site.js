@@ -109,7 +109,7 @@ export class Site {
    * @param {(string | object)[]} payloads One line each, and no more than the broker will queue.
    */
   async publishMany(topic, payloads) {
-    const expected = (await this.stats()).mqtt.received + payloads.length;
+    const expected = (await this.#receivedLive()) + payloads.length;
     const lines = payloads.map((each) => (typeof each === "string" ? each : JSON.stringify(each)));
     const address = ["-h", "127.0.0.1", "-p", String(this.broker.port)];
     const publisher = promisify(execFile)("mosquitto_pub", [
@@ -122,6 +122,15 @@ export class Site {
     ]);
     publisher.child.stdin?.end(`${lines.join("\n")}\n`);
     await publisher;
-    await waitFor(async () => (await this.stats()).mqtt.received >= expected, `${topic} to arrive`);
+    await waitFor(async () => (await this.#receivedLive()) >= expected, `${topic} to arrive`);
+  }
+
+  /**
+   * Without the replay of retained messages, which may still be arriving after a start.
+   * @returns {Promise<number>}
+   */
+  async #receivedLive() {
+    const { mqtt } = await this.stats();
+    return mqtt.received - mqtt.replayed;
   }
 }

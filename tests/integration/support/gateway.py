@@ -227,8 +227,21 @@ class Gateway:
     def wait_received(self, count: int) -> None:
         wait_for(lambda: self.received() >= count, f"{count} messages to be received")
 
+    def received_live(self) -> int:
+        """Without the replay of retained messages, which may still be arriving after a start."""
+        counts = self.stats()["mqtt"]
+        return int(counts["received"] - counts["replayed"])
+
+    def wait_replay(self) -> None:
+        """Mosquitto sends the replay ahead of any live message, such as this ignored one."""
+        self.feed("edgestate/after-the-replay", "")
+
     def feed(self, topic: str, payload: Payload, retain: bool = False, qos: int = 0) -> None:
-        """Publishes on a topic that the gateway subscribes to, and waits until it is dealt with."""
+        """Publishes on a topic that the gateway subscribes to, and waits until it is dealt with.
+
+        It counts live messages, so it can return early if another client is publishing, or under
+        MQTT 3.1.1, where the gateway hears itself.
+        """
         self.feed_many([(topic, payload)], retain, qos)
 
     def feed_many(
@@ -236,11 +249,11 @@ class Gateway:
     ) -> None:
         assert isinstance(self.broker, Broker), "feeding needs a Broker"
         remaining = iter(messages)
-        expected = self.received()
+        expected = self.received_live()
         with MqttClient(self.broker.port) as client:
             while batch := list(itertools.islice(remaining, _FEED_BATCH)):
                 expected += client.publish_many(batch, retain, qos)
-                self.wait_received(expected)
+                wait_for(lambda: self.received_live() >= expected, f"{expected} live messages")
 
     # Figures from /proc
 
