@@ -76,10 +76,13 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
   }
   if (!dropping_) {
     // What the loop did before this wait must not pass for work during it.
-    count_wait(Duration::zero());
+    notice_progress();
     const BootTime began = boot_now();
     const bool in_time = room_.wait_for(lock, longest_wait(bytes), settled);
-    count_wait(boot_now() - began);
+    const Duration waited = boot_now() - began;
+    pressure_.blocked += waited;
+    stalled_ += waited;
+    notice_progress();
     // A slow machine can need longer than its patience for a batch, and should lose nothing by it.
     const bool only_slow =
         stalled_ < limits_.patience && filling_.size() + bytes <= 2 * limits_.bytes;
@@ -105,11 +108,11 @@ Duration Inbox::longest_wait(std::size_t bytes) const {
   return may_trickle ? std::min(patience_left, trickle_period) : patience_left;
 }
 
-void Inbox::count_wait(Duration waited) {
-  pressure_.blocked += waited;
+void Inbox::notice_progress() {
   const unsigned slices = slices_;
-  const bool loop_has_worked = std::exchange(slices_seen_, slices) != slices;
-  stalled_ = loop_has_worked ? Duration::zero() : stalled_ + waited;
+  if (std::exchange(slices_seen_, slices) != slices) {
+    stalled_ = Duration::zero();
+  }
 }
 
 void Inbox::append(const Header& header, std::string_view topic, std::string_view payload) {

@@ -64,7 +64,8 @@ class Inbox {
 
   bool wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes);
   Duration longest_wait(std::size_t bytes) const;
-  void count_wait(Duration waited);
+  /// Ends the stall if the loop has worked since the last call.
+  void notice_progress();
   void append(const Header& header, std::string_view topic, std::string_view payload);
   void drain();
   bool take_batch();
