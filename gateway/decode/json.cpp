@@ -65,6 +65,7 @@ std::optional<std::string_view> Json::raw_text() const {
 
 [[gnu::flatten]] std::optional<std::string_view> Json::text() const {
   const std::optional<std::string_view> text = raw_text();
+  // Built anew, as copying an optional just written stalls the processor.
   if (text && *text != no_reading_mark) {
     return *text;
   }

@@ -190,6 +190,7 @@ class Pack {
 
   Entry& add_entry(std::string_view field, double time, const Json& value) {
     names_.add(field);
+    // Built in place, as copying one just written stalls the processor.
     Entry& entry = entries_.emplace_back();
     entry.field = field;
     entry.time = time;

@@ -131,6 +131,7 @@ BootTime Liveness::excused_until() const {
     const auto [stale_at, delete_at] =
         lifetime_of(state.conditions, policy, slot.entry.stamp.measured, ttl.length());
     const BootTime next = stale_at > state.now ? stale_at : delete_at;
+    // Not std::min, whose references go through memory and stall the processor.
     if (next < due.at) {
       due.at = next;
     }

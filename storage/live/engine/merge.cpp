@@ -34,6 +34,7 @@ class FieldMerger {
 
   /// Returns whether it changed anything.
   bool merge(const FieldChange& change) {
+    // Not value_or, whose copy of a value just written stalls the processor.
     const Stamp stamp{change.measured ? *change.measured : undated_.measured, undated_.origin};
     if (!change.value) {
       bool erased = false;
