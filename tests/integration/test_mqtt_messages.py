@@ -41,17 +41,15 @@ def test_5000_retained_messages_arrive_and_none_looks_alive(start_gateway, mqtt,
     assert (device["meta"]["t"]["origin"], device["meta"]["t"]["age_s"]) == ("retained", None)
 
 
-def test_a_replay_is_counted_apart_from_a_live_message_behind_it(start_gateway, mqtt):
-    filler = {f"f{n}": n for n in range(50)}
-    count = mqtt.publish_many(
-        ((f"devices/dead/{n}/state", filler) for n in range(5000)), retain=True, qos=1
-    )
-    gateway = start_gateway('mqtt.presets = ["native"]')
-    gateway.feed("devices/barn/a/state", {"t": 1}, retain=True, qos=1)
+def test_replayed_messages_are_counted_apart_from_live_ones(start_gateway, mqtt):
+    retained = [("devices/barn/a/state", {"t": 1}), ("devices/barn/b/state", "{"), ("other", "1")]
+    mqtt.publish_many([*retained, ("edgestate/status", "offline")], retain=True)
+    gateway = start_gateway()
+    gateway.feed("devices/barn/c/state", {"t": 1}, retain=True)
 
     counts = gateway.stats()["mqtt"]
-    assert (counts["received"], counts["replayed"]) == (count + 1, count)
-    assert gateway.device("barn/a")["fields"] == {"t": 1}
+    assert (counts["applied"], counts["rejected"], counts["ignored"]) == (2, 1, 2)
+    assert (counts["received"], counts["replayed"]) == (5, 4)
 
 
 def test_a_live_message_is_live_though_it_is_to_be_retained(gateway):
