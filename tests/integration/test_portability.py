@@ -3,6 +3,7 @@
 import glob
 import math
 import os
+import sys
 import time
 from datetime import datetime, timezone
 
@@ -94,6 +95,7 @@ def test_it_works_in_2040_with_tls(start_broker, start_gateway, monkeypatch, tmp
         f'{LONG_TTL}\n[clock]\ntrusted = true\n[mqtt]\nca_file = "{authority.certificate}"',
         broker=start_broker(f"listener {port} 127.0.0.1\ncertfile {certificate}\nkeyfile {key}"),
         env={**future, "EDGESTATE_BROKER": f"mqtts://127.0.0.1:{port}", "TZ": "UTC"},
+        wrapper=[sys.executable, ROOT / "tests/integration/support/end_dated_waits.py"],
     )
     assert gateway.log().startswith("2040-02-29 12:")
     gateway.feed("devices/barn/pump/state", {"rpm": 900, "ts": "2040-02-28T12:00:00Z"})
