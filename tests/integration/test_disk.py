@@ -52,12 +52,13 @@ def small_disk(folder):
 def assert_serves_and_says(gateway, cause, snapshot_status):
     gateway.feed_many(states(500, n=2, text="x" * 400))
     wait_for(lambda: gateway.stats()["snapshot"]["error"], "snapshots to fail")
-    health = gateway.request("GET", "/healthz")
-    assert health.status == 503
-    assert cause in health.text
     refused = gateway.request("POST", "/api/v1/snapshot")
     assert refused.status == snapshot_status
     assert cause in refused.json()["detail"]
+    # Only now is the failure sure to last: no later snapshot can be smaller than that one.
+    health = gateway.request("GET", "/healthz")
+    assert health.status == 503
+    assert cause in health.text
     gateway.wait_log(cause)
 
     gateway.feed("devices/g/d00000/state", {"n": 3})

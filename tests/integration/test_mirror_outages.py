@@ -97,7 +97,8 @@ def test_a_frozen_server_holds_up_nothing_and_prolongs_nothing(start_gateway, se
     report(gateway, range(5), {"v": 2})
     report(gateway, range(5, 10), "")
     reported = time.time()
-    assert wait_error(gateway, "no answer")["lag_s"] >= 2
+    wait_error(gateway, "no answer")
+    wait_for(lambda: gateway.stats()["mirror"]["lag_s"] >= 2, "the lag to grow")
     server.thaw()
     wait_mirrored({f"g/{number}": {"v": 2} for number in range(5)}, server)
     assert server.call("PEXPIRETIME", key("g/0")) / 1000 <= reported + 600.02
