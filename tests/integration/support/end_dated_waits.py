@@ -1,8 +1,8 @@
 """Runs a command in which every wait until a date times out at once.
 
 libfaketime cannot correct the deadlines that an emulator hands straight to the kernel. With a faked
-date in the future, the short nap of Paho's sending thread would otherwise last for years. That thread
-spins instead, so this suits only short tests.
+date in the future, the short nap of Paho's sending thread would otherwise last for years.
+That thread spins instead, so this suits only short tests.
 """
 
 import errno
