@@ -224,13 +224,13 @@ class Gateway:
     def received(self) -> int:
         return int(self.stats()["mqtt"]["received"])
 
-    def wait_received(self, count: int) -> None:
-        wait_for(lambda: self.received() >= count, f"{count} messages to be received")
-
     def received_live(self) -> int:
         """Without the replay of retained messages, which may still be arriving after a start."""
         counts = self.stats()["mqtt"]
         return int(counts["received"] - counts["replayed"])
+
+    def wait_received(self, count: int) -> None:
+        wait_for(lambda: self.received_live() >= count, f"{count} live messages to be received")
 
     def wait_replay(self) -> None:
         """Mosquitto sends the replay ahead of any live message, such as this ignored one."""
@@ -253,7 +253,7 @@ class Gateway:
         with MqttClient(self.broker.port) as client:
             while batch := list(itertools.islice(remaining, _FEED_BATCH)):
                 expected += client.publish_many(batch, retain, qos)
-                wait_for(lambda: self.received_live() >= expected, f"{expected} live messages")
+                self.wait_received(expected)
 
     # Figures from /proc
 
