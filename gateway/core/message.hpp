@@ -22,6 +22,8 @@ struct Message {
   /// A retained message, delivered on subscribing.
   bool replayed = false;
   BootTime arrived;
+  /// How long it may have waited before it arrived, as behind a paused gateway.
+  Duration waited{};
 };
 
 struct Publication {

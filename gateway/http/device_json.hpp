@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "gateway/http/json_writer.hpp"
+#include "gateway/core/json_writer.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/device_view.hpp"
 

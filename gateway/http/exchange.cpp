@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <boost/url/pct_string_view.hpp>
 
+#include "gateway/core/json_writer.hpp"
 #include "gateway/core/text.hpp"
-#include "gateway/http/json_writer.hpp"
 
 namespace edgestate::http {
 namespace {

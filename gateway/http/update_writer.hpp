@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "gateway/http/json_writer.hpp"
+#include "gateway/core/json_writer.hpp"
 #include "storage/live/device_view.hpp"
 
 namespace edgestate::http {

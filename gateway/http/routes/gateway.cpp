@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "gateway/core/json_writer.hpp"
 #include "gateway/core/text.hpp"
-#include "gateway/http/json_writer.hpp"
 #include "gateway/http/routes.hpp"
 
 namespace edgestate::http {

@@ -1,4 +1,4 @@
-#include "gateway/http/json_writer.hpp"
+#include "gateway/core/json_writer.hpp"
 #include "gateway/http/routes.hpp"
 
 namespace edgestate::http {

@@ -11,7 +11,7 @@
 #include "storage/live/settings.hpp"
 #include "storage/live/value.hpp"
 
-namespace edgestate::http {
+namespace edgestate {
 
 inline double in_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
@@ -110,4 +110,4 @@ class JsonWriter {
   bool needs_comma_ = false;
 };
 
-}  // namespace edgestate::http
+}  // namespace edgestate
