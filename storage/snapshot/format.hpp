@@ -45,6 +45,14 @@ struct Row {
   std::size_t stored_bytes() const;
 };
 
+/// A keyed record as the file holds it. An empty `kind` deletes the row.
+struct RecordRow {
+  std::int64_t number = 0;
+  std::string kind;
+  std::string key;
+  std::string value;
+};
+
 /// SQLite does not notice a changed byte inside a row, so each row carries a checksum.
 class Checksum {
  public:
