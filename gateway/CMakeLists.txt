@@ -1,4 +1,5 @@
 add_subdirectory(core)
+add_subdirectory(templates)
 add_subdirectory(decode)
 add_subdirectory(ingest)
 add_subdirectory(web)

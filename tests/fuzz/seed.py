@@ -14,6 +14,12 @@ NOW = 1772359200  # The time in decoders.cpp.
 TEXTS = {
     "duration": ["250ms", "90", "1h30m", "1.5 Hours", "7d", "365000 days", "2 weeks"],
     "size": ["64MiB", "64 mb", "1.5g", "512 KiB", "9007199254740992"],
+    "templates": [
+        "{{ (value_json.a['b'][-1] | float(0) / 10) | round(1, 'half') }}\n" '{"a":{"b":["2"]}}',
+        "{% set m = {0: 'a', none: [1]} %}{{ m.get(value | int(base=16), m) | tojson }}\n0x1F",
+        "{%- if value is not number and 'a' in value %}{{ 7 // 2 % 3 }}{% else %}{% endif %}\na",
+        "{{ value.split(',') | join('\\u00e9') | replace('a', 'b') | truncate(9) ~ -1e3 }}\na,b",
+    ],
     "timestamp": ["2026-03-01T10:00:00Z", "2024-02-29 23:59:60.123456789-0530", "1772359200.25"],
 }
 
