@@ -12,7 +12,7 @@ void get_history(const Call& call) {
   JsonWriter json(response.body);
   json.begin_object();
   json.begin_array("points");
-  for (const History::Point& point : call.history.ask(named_device(call), *field)) {
+  for (const history::RecentPoints::Point& point : call.history.ask(named_device(call), *field)) {
     json.begin_array();
     json.value(call.services.clock.to_wall(point.at).time_since_epoch().count());
     json.value(to_value(point.value));

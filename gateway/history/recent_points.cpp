@@ -1,4 +1,4 @@
-#include "gateway/http/history.hpp"
+#include "gateway/history/recent_points.hpp"
 
 #include <xxhash.h>
 
@@ -8,7 +8,7 @@
 #include <chrono>
 #include <tuple>
 
-namespace edgestate::http {
+namespace edgestate::history {
 namespace {
 
 constexpr std::size_t buckets_for_series = 2;
@@ -28,7 +28,7 @@ std::size_t place_of(std::uint64_t key, std::size_t size) {
 
 }  // namespace
 
-struct History::Series {
+struct RecentPoints::Series {
   Key device = 0;
   Key field = 0;
   Index next = no_series;
@@ -69,7 +69,7 @@ struct History::Series {
   }
 };
 
-History::History(Store& store, std::uint64_t most_bytes, std::uint64_t seed)
+RecentPoints::RecentPoints(Store& store, std::uint64_t most_bytes, std::uint64_t seed)
     : store_(store),
       seed_(seed),
       capacity_(static_cast<std::size_t>(
@@ -84,13 +84,14 @@ History::History(Store& store, std::uint64_t most_bytes, std::uint64_t seed)
   }
 }
 
-History::~History() {
+RecentPoints::~RecentPoints() {
   if (capacity_ > 0) {
     store_.remove_listener(*this);
   }
 }
 
-std::vector<History::Point> History::ask(const DeviceView& device, std::string_view field) {
+std::vector<RecentPoints::Point> RecentPoints::ask(const DeviceView& device,
+                                                   std::string_view field) {
   if (capacity_ == 0) {
     return {};
   }
@@ -124,7 +125,7 @@ std::vector<History::Point> History::ask(const DeviceView& device, std::string_v
   return points;
 }
 
-void History::on_update(const DeviceView& device, std::span<const FieldChange> fields) {
+void RecentPoints::on_update(const DeviceView& device, std::span<const FieldChange> fields) {
   const Key device_key = key_of(device.id(), seed_);
   if (series_in_use() == capacity_ && series_count(device_key) == 0) {
     if (++turned_away_ % refusals_between_idle_checks == 0) {
@@ -153,7 +154,7 @@ void History::on_update(const DeviceView& device, std::span<const FieldChange> f
   }
 }
 
-void History::on_remove(const DeviceView& device, Removal /*cause*/) {
+void RecentPoints::on_remove(const DeviceView& device, Removal /*cause*/) {
   const Key device_key = key_of(device.id(), seed_);
   if (series_count(device_key) > 0) {
     device.for_each_reading(
@@ -161,15 +162,15 @@ void History::on_remove(const DeviceView& device, Removal /*cause*/) {
   }
 }
 
-std::size_t History::series_in_use() const {
+std::size_t RecentPoints::series_in_use() const {
   return series_.size() - free_.size();
 }
 
-std::uint32_t& History::series_count(Key device) {
+std::uint32_t& RecentPoints::series_count(Key device) {
   return series_counts_[place_of(device, series_counts_.size())];
 }
 
-History::Index& History::link_to(Key field) {
+RecentPoints::Index& RecentPoints::link_to(Key field) {
   Index* link = &buckets_[place_of(field, buckets_.size())];
   while (*link != no_series && series_[*link].field != field) {
     link = &series_[*link].next;
@@ -177,12 +178,12 @@ History::Index& History::link_to(Key field) {
   return *link;
 }
 
-History::Series* History::find(Key field) {
+RecentPoints::Series* RecentPoints::find(Key field) {
   const Index index = link_to(field);
   return index == no_series ? nullptr : &series_[index];
 }
 
-History::Series& History::add(Key device, Key field) {
+RecentPoints::Series& RecentPoints::add(Key device, Key field) {
   if (free_.empty()) {
     free_.push_back(static_cast<Index>(series_.size()));
     series_.emplace_back();
@@ -195,7 +196,7 @@ History::Series& History::add(Key device, Key field) {
   return series_[index];
 }
 
-void History::remove(Key field) {
+void RecentPoints::remove(Key field) {
   Index& link = link_to(field);
   if (link != no_series) {
     const Series& series = series_[link];
@@ -206,12 +207,12 @@ void History::remove(Key field) {
 }
 
 // Only while every series is in use.
-History::Series& History::next_in_turn() {
+RecentPoints::Series& RecentPoints::next_in_turn() {
   turn_ = (turn_ + 1) % capacity_;
   return series_[turn_];
 }
 
-void History::remove_least_wanted() {
+void RecentPoints::remove_least_wanted() {
   const Series* least = &next_in_turn();
   for (std::size_t i = 1; i < eviction_candidates; ++i) {
     const Series& other = next_in_turn();
@@ -223,11 +224,11 @@ void History::remove_least_wanted() {
 }
 
 // Frees the series of dead sensors, and of fields that the store has dropped as stale.
-void History::remove_one_if_idle(BootTime now) {
+void RecentPoints::remove_one_if_idle(BootTime now) {
   const Series& series = next_in_turn();
   if (std::max(series.asked, series.written) < now - idle_series_time) {
     remove(series.field);
   }
 }
 
-}  // namespace edgestate::http
+}  // namespace edgestate::history

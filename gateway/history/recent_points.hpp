@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "gateway/http/numbers.hpp"
+#include "gateway/core/numbers.hpp"
 #include "storage/live/store.hpp"
 
-namespace edgestate::http {
+namespace edgestate::history {
 
 /// The latest numeric readings of as many fields as fit, for charts.
 ///
@@ -19,7 +19,7 @@ namespace edgestate::http {
 /// all. A message from a device with no series then costs one hash and one look-up.
 ///
 /// Series are known by seeded 64-bit hashes, not by names, which would take a fifth of the memory.
-class History : public ChangeListener {
+class RecentPoints : public ChangeListener {
  public:
   static constexpr std::size_t points_in_series = 120;
   /// So that one device with thousands of fields does not take every series unasked.
@@ -31,10 +31,10 @@ class History : public ChangeListener {
   };
 
   /// Listens to the store, unless `most_bytes` has no room for a series.
-  History(Store& store, std::uint64_t most_bytes, std::uint64_t seed);
-  ~History() override;
-  History(const History&) = delete;
-  History& operator=(const History&) = delete;
+  RecentPoints(Store& store, std::uint64_t most_bytes, std::uint64_t seed);
+  ~RecentPoints() override;
+  RecentPoints(const RecentPoints&) = delete;
+  RecentPoints& operator=(const RecentPoints&) = delete;
 
   /// The field's points, oldest first. From now on the field is recorded, if it is numeric.
   std::vector<Point> ask(const DeviceView& device, std::string_view field);
@@ -72,4 +72,4 @@ class History : public ChangeListener {
   unsigned turned_away_ = 0;
 };
 
-}  // namespace edgestate::http
+}  // namespace edgestate::history

@@ -1,0 +1,6 @@
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+edgestate_library(edgestate_history)
+target_link_libraries(edgestate_history PUBLIC edgestate_core)
+target_include_directories(edgestate_history SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(edgestate_history PRIVATE XXH_INLINE_ALL)
