@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "gateway/core/escaping.hpp"
 #include "gateway/core/text.hpp"
-#include "gateway/export/escaping.hpp"
 #include "storage/snapshot/log_reader.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 

@@ -7,7 +7,8 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 edgestate_library(edgestate_http)
 target_link_libraries(edgestate_http
-  PUBLIC edgestate_control edgestate_core edgestate_ingest edgestate_mirror edgestate_snapshot
+  PUBLIC edgestate_control edgestate_core edgestate_history edgestate_ingest edgestate_mirror
+         edgestate_snapshot
   PRIVATE edgestate_web Boost::url fmt::fmt spdlog::spdlog)
 target_include_directories(edgestate_http SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(edgestate_http PRIVATE XXH_INLINE_ALL)

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/http/numbers.hpp"
+#include "gateway/core/numbers.hpp"
 #include "storage/live/value.hpp"
 
 namespace edgestate::http {

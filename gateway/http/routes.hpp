@@ -4,9 +4,9 @@
 #include <span>
 #include <string_view>
 
+#include "gateway/history/recent_points.hpp"
 #include "gateway/http/event_hub.hpp"
 #include "gateway/http/exchange.hpp"
-#include "gateway/http/history.hpp"
 #include "gateway/http/services.hpp"
 #include "gateway/http/snapshot_waiters.hpp"
 
@@ -22,7 +22,7 @@ struct Call {
   BootTime now;
   const Services& services;
   SnapshotWaiters& snapshot_waiters;
-  History& history;
+  history::RecentPoints& history;
   /// Empty while no client takes events.
   std::weak_ptr<EventHub>& event_hub;
 };

@@ -36,7 +36,7 @@ class HttpServer::Impl {
   HttpOptions options_;
   Services services_;
   std::shared_ptr<http::SnapshotWaiters> snapshot_waiters_;
-  http::History history_;
+  history::RecentPoints history_;
   std::weak_ptr<http::EventHub> event_hub_;
   // Last, so that connections and their streams go before what they use.
   http::Transport transport_;

@@ -1,10 +1,10 @@
-#include "gateway/http/numbers.hpp"
+#include "gateway/core/numbers.hpp"
 
 #include <charconv>
 #include <cmath>
 #include <string_view>
 
-namespace edgestate::http {
+namespace edgestate {
 namespace {
 
 template <typename T>
@@ -44,4 +44,4 @@ std::optional<Number> number_in(const Value& value) {
   return std::visit(NumberFinder{}, value);
 }
 
-}  // namespace edgestate::http
+}  // namespace edgestate

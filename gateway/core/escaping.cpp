@@ -1,4 +1,4 @@
-#include "gateway/export/escaping.hpp"
+#include "gateway/core/escaping.hpp"
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 
 #include "storage/live/value.hpp"
 
-namespace edgestate::http {
+namespace edgestate {
 
 using Number = std::variant<std::int64_t, std::uint64_t, double>;
 
@@ -17,4 +17,4 @@ inline Value to_value(Number number) {
   return std::visit([](auto held) { return Value{held}; }, number);
 }
 
-}  // namespace edgestate::http
+}  // namespace edgestate
