@@ -21,7 +21,7 @@ SECTIONS {
   /* Lowest, so that an overflow runs off the RAM and not into the variables. */
   .stack (NOLOAD) : {
     stack_bottom = .;
-    . += 512;
+    . += 640;
     stack_top = .;
   } > RAM
 

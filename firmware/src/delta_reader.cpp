@@ -1,5 +1,7 @@
 #include "delta_reader.hpp"
 
+#include <algorithm>
+
 namespace edgestate::device {
 namespace {
 
@@ -13,22 +15,61 @@ void skip_space(Scanner& in) {
   }
 }
 
+char peek_token(Scanner& in) {
+  skip_space(in);
+  return in.peek();
+}
+
 }  // namespace
 
 DeltaReader::DeltaReader(std::string_view payload) : in_(payload) {
-  has_more_ = take_token('{') && !take_end();
+  if (take_token('{')) {
+    has_more_ = peek_token(in_) != '}' || take_separator();
+  }
 }
 
 bool DeltaReader::next(Desired& member) {
-  has_more_ = has_more_ && take_value(member.name) && member.name.front() == '"' &&
-              take_token(':') && take_value(member.json);
-  if (!has_more_) {
+  std::string_view key;
+  while (has_more_ && take_key(key)) {
+    if (peek_token(in_) == '{' && enter(key)) {
+      has_more_ = peek_token(in_) != '}' || take_separator();
+      continue;
+    }
+    if (!take_value(member.json)) {
+      break;
+    }
+    const std::optional<std::string_view> name = path_of(key);
+    has_more_ = take_separator();
+    if (name && member.json.front() != '{') {
+      member.name = *name;
+      return true;
+    }
+    skipped_ = true;
+  }
+  has_more_ = false;
+  return false;
+}
+
+std::optional<std::string_view> DeltaReader::path_of(std::string_view key) {
+  if (depth_ == 0) {
+    return key;
+  }
+  const std::size_t prefix_size = prefix_sizes_[depth_];
+  if (prefix_size + key.size() > longest_path) {
+    return std::nullopt;
+  }
+  std::copy(key.begin(), key.end(), path_ + prefix_size);
+  return std::string_view(path_, prefix_size + key.size());
+}
+
+bool DeltaReader::enter(std::string_view key) {
+  const std::size_t prefix_size = prefix_sizes_[depth_];
+  if (depth_ == most_levels - 1 || prefix_size + key.size() >= longest_path) {
     return false;
   }
-  member.name.remove_prefix(1);
-  member.name.remove_suffix(1);
-  has_more_ = !take_end() && take_token(',');
-  return true;
+  *std::copy(key.begin(), key.end(), path_ + prefix_size) = '.';
+  prefix_sizes_[++depth_] = static_cast<std::uint8_t>(prefix_size + key.size() + 1);
+  return take_token('{');
 }
 
 bool DeltaReader::take_token(char token) {
@@ -36,13 +77,25 @@ bool DeltaReader::take_token(char token) {
   return in_.take(token);
 }
 
-bool DeltaReader::take_end() {
-  if (!take_token('}')) {
+bool DeltaReader::take_key(std::string_view& key) {
+  if (peek_token(in_) != '"' || !take_value(key)) {
     return false;
   }
-  skip_space(in_);
-  complete_ = in_.at_end();
-  return true;
+  key.remove_prefix(1);
+  key.remove_suffix(1);
+  return take_token(':');
+}
+
+bool DeltaReader::take_separator() {
+  while (take_token('}')) {
+    if (depth_ == 0) {
+      skip_space(in_);
+      complete_ = in_.at_end();
+      return false;
+    }
+    --depth_;
+  }
+  return take_token(',');
 }
 
 // Counts brackets and does not recurse, so that no message can overflow the stack.

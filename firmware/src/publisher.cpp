@@ -100,9 +100,12 @@ void Publisher::received(std::string_view topic, std::string_view payload) {
       field->wanted_ = true;
     }
   }
+  if (reader.skipped()) {
+    last_error_ = PublisherError::name_too_long;
+  }
 }
 
-void Publisher::poll(Client& client, Millis now) {
+void Publisher::poll(BrokerClient& client, Millis now) {
   for (Field* field = fields_; field != nullptr; field = field->next_) {
     field->advance_to(now);
   }
@@ -141,7 +144,7 @@ Field* Publisher::find(std::string_view name) const {
   return field;
 }
 
-bool Publisher::announce(Client& client) {
+bool Publisher::announce(BrokerClient& client) {
   if (!subscribed_ && delta_handler_ != nullptr) {
     subscribed_ = client.subscribe(delta_topic_);
   }

@@ -15,7 +15,7 @@ boots = pytest.mark.skipif(CANNOT_BOOT, reason=CANNOT_BOOT_REASON)
 
 LINUX_SENSOR = [*EMULATOR, PROGRAM.parent / "examples" / "linux_sensor" / "linux_sensor"]
 # As in firmware/cortex_m/mps2_an385.ld.
-STACK_BYTES = 512
+STACK_BYTES = 640
 
 
 def fields(gateway, device_id=Thermostat.ID):
@@ -31,7 +31,7 @@ def test_the_image_reports_takes_a_setpoint_and_goes_offline_with_its_power(brok
         assert gateway.device(Thermostat.ID)["status"] == "online"
 
         mqtt.publish(f"devices/{Thermostat.ID}/delta", {"too_long": "x" * 300})
-        mqtt.publish(f"devices/{Thermostat.ID}/delta", {"other": [[1], "}"], "setpoint": 12.25})
+        mqtt.publish(f"devices/{Thermostat.ID}/delta", {"o": {"p": [[1], "}"]}, "setpoint": 12.25})
         wait_for(lambda: fields(gateway)["heating"] is False, "the heating to stop")
         assert fields(gateway)["setpoint"] == 12.25
         assert 0 < fields(gateway)["stack_bytes"] < STACK_BYTES

@@ -245,9 +245,56 @@ TEST_CASE("a delta's values go to the handler, and their fields are reported eve
   CHECK(bench.publisher.last_error() == PublisherError::none);
 }
 
+TEST_CASE("a nested value reaches the handler under its dotted name, and its field is reported") {
+  Bench bench;
+  Lines seen;
+  Integer gain("pid.gains.kp", setting(60s));
+  bench.publisher.add(gain);
+  bench.publisher.on_delta(note_desired, &seen);
+  gain.set(3);
+  bench.poll();
+
+  bench.publisher.received(
+      "devices/barn/pump/delta",
+      R"({"pid": {"gains":{"kp":3 } , "none":{ },"a.b":{"c":[{}]}},"on":true})");
+  CHECK(seen == Lines{"pid.gains.kp=3", "pid.a.b.c=[{}]", "on=true"});
+  CHECK(bench.poll() == Lines{R"({"pid.gains.kp":3})"});
+  CHECK(bench.publisher.last_error() == PublisherError::none);
+}
+
+TEST_CASE("a nested name past the limits is left out and reported, and the rest is applied") {
+  const auto value_at = [](const Lines& keys) {
+    std::string json = "1";
+    for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
+      json.insert(0, "{\"" + *key + "\":").push_back('}');
+    }
+    return json.insert(json.size() - 1, R"(,"last":2)");
+  };
+  const std::vector<std::pair<Lines, bool>> cases{{{"a", std::string(94, 'b')}, true},
+                                                  {{"a", std::string(95, 'b')}, false},
+                                                  {{std::string(96, 'a'), "b"}, false},
+                                                  {{std::string(300, 'a')}, true},
+                                                  {Lines(16, "a"), true},
+                                                  {Lines(17, "a"), false},
+                                                  {Lines(500, ""), false}};
+  for (const auto& [keys, fits] : cases) {
+    const std::string payload = value_at(keys);
+    CAPTURE(payload);
+    Bench bench;
+    Lines seen;
+    bench.publisher.on_delta(note_desired, &seen);
+    bench.publisher.received("devices/barn/pump/delta", payload);
+    REQUIRE(seen.size() == (fits ? 2U : 1U));
+    CHECK(seen.back() == "last=2");
+    CHECK(bench.publisher.last_error() ==
+          (fits ? PublisherError::none : PublisherError::name_too_long));
+  }
+}
+
 TEST_CASE("no part of a damaged delta is applied") {
-  const std::string whole = R"({"a":1,"b":"x\"","c":[2]})";
+  const std::string whole = R"({"a":1,"b":"x\"","d":{"e":{"f":1},"g":{}},"c":[2]})";
   Lines damaged = {"[1]", "21", whole + "}", R"({"a":1,})", R"({"a" 1})", R"({a:1})", R"({"a":})"};
+  damaged.insert(damaged.end(), {R"({"a":{"b":1,}})", R"({"a":{b:1}})", R"({"a":{"b":1}"c":2})"});
   for (std::size_t size = 1; size < whole.size(); ++size) {
     damaged.push_back(whole.substr(0, size));
   }

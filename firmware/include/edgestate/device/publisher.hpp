@@ -10,14 +10,19 @@ namespace edgestate::device {
 
 /// What the publisher needs of an MQTT client. After a false result, it tries again at its next
 /// poll.
-class Client {
+class BrokerClient {
  public:
   virtual bool publish(const char* topic, std::string_view payload, bool retain) = 0;
   virtual bool subscribe(const char* topic) = 0;
 
  protected:
-  ~Client() = default;
+  ~BrokerClient() = default;
 };
+
+// Its first name. Edgestate.h leaves it out, because Arduino has a Client of its own.
+#ifndef EDGESTATE_NO_CLIENT_ALIAS
+using Client = BrokerClient;
+#endif
 
 enum class PublisherError {
   none,
@@ -28,6 +33,9 @@ enum class PublisherError {
   buffer_too_small,
   /// A delta was not a JSON object, and none of it was applied.
   bad_delta,
+  /// A nested value's name has more than 96 bytes or 16 levels. The delta's other values were
+  /// applied.
+  name_too_long,
 };
 
 /// Keeps one device's fields fresh at the gateway, in its `native` format.
@@ -50,7 +58,7 @@ class Publisher {
   /// "ts", which the gateway reads as the message's time.
   bool add(Field& field);
   /// The handler is called for each value of a delta. The field of that name is then sent, changed
-  /// or not, which tells the gateway the outcome.
+  /// or not, which tells the gateway the outcome. {"pid":{"kp":2}} is the one value "pid.kp".
   void on_delta(DeltaHandler handler, void* context = nullptr);
 
   void connected();
@@ -59,7 +67,7 @@ class Publisher {
   void received(std::string_view topic, std::string_view payload);
   /// Sends what is due. A value counts as measured at the first poll after it was set, so call this
   /// often, connected or not.
-  void poll(Client& client, Millis now);
+  void poll(BrokerClient& client, Millis now);
 
   /// False if the constructor's arguments were at fault; `last_error` says how.
   bool is_usable() const { return message_.size > 0; }
@@ -69,7 +77,7 @@ class Publisher {
 
  private:
   Field* find(std::string_view name) const;
-  bool announce(Client& client);
+  bool announce(BrokerClient& client);
   /// Writes the due fields from `first` on, and returns the first that did not fit.
   static Field* write_message(Field* first, TextWriter& out);
 

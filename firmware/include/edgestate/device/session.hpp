@@ -57,7 +57,7 @@ enum class SessionError : std::uint8_t {
 
 /// As much of MQTT 3.1.1 as a publisher needs: a clean session with a last will, QoS 0, keep-alive
 /// and reconnection. The client id is the device's id.
-class Session final : private Client {
+class Session final : private BrokerClient {
  public:
   /// `buffer` holds one incoming packet: the delta topic, its payload and two bytes.
   Session(Transport& transport, Publisher& publisher, Buffer buffer, SessionOptions options = {});
