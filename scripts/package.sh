@@ -131,4 +131,5 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p "$root/dist"
 make_tarball
 make_deb
+"$root/scripts/arduino-library.sh"
 say "Made $root/dist/$name.deb and $name.tar.gz"
