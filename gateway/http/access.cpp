@@ -2,11 +2,12 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
+#include <openssl/evp.h>
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
 
 #include "gateway/core/text.hpp"
+#include "gateway/http/settings.hpp"
 
 namespace edgestate::http {
 namespace {
@@ -23,10 +24,6 @@ HostKind kind_of_host(const std::string& host) {
     return IN6_IS_ADDR_LOOPBACK(&v6) ? HostKind::loopback : HostKind::other_address;
   }
   return host == "localhost" ? HostKind::loopback : HostKind::name;
-}
-
-bool listens_on_loopback(const HttpOptions& options) {
-  return kind_of_host(options.address) == HostKind::loopback;
 }
 
 bool has_tokens(const HttpOptions& options) {
@@ -104,6 +101,19 @@ struct Credential {
   bool ambient = false;
 };
 
+/// Empty if it is not base64. The padding may be left out.
+std::string from_base64(std::string_view text) {
+  std::string padded(text.substr(0, text.find('=')));
+  const std::size_t length = padded.size() * 3 / 4;
+  padded.resize((padded.size() + 3) / 4 * 4, '=');
+  std::string bytes(padded.size(), '\0');
+  const int written = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                      reinterpret_cast<const unsigned char*>(padded.data()),
+                                      static_cast<int>(padded.size()));
+  bytes.resize(written < 0 ? 0 : length);
+  return bytes;
+}
+
 Credential credential_of(const Request& request) {
   const std::string_view header = request.header("authorization").value_or("");
   const std::size_t space = header.find(' ');
@@ -116,8 +126,7 @@ Credential credential_of(const Request& request) {
   if (scheme == "bearer") {
     return {.secret = std::string(given)};
   }
-  std::string pair(given.size(), '\0');
-  pair.resize(boost::beast::detail::base64::decode(pair.data(), given.data(), given.size()).first);
+  const std::string pair = from_base64(given);
   const std::size_t colon = pair.find(':');
   if (scheme != "basic" || colon == std::string::npos) {
     return {};

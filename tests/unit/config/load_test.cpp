@@ -8,8 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "gateway/config/addresses.hpp"
-#include "gateway/config/keys.hpp"
+#include "gateway/http/settings.hpp"
 #include "helpers.hpp"
 
 using namespace edgestate;
@@ -54,8 +53,9 @@ TEST_CASE("the manual names every key") {
   std::ifstream file(CONFIG_FOLDER "/../docs/configuration.md");
   std::string manual;
   REQUIRE(std::getline(file, manual, '\0'));
-  for (const std::string_view table : keys_of("")) {
-    for (const std::string_view key : keys_of(table)) {
+  const KnownKeys keys = known_keys();
+  for (const std::string_view table : keys.of("")) {
+    for (const std::string_view key : keys.of(table)) {
       const std::string name = "`" + std::string(key) + "`";
       CAPTURE(name);
       CHECK(manual.find(name) != std::string::npos);

@@ -1,14 +1,25 @@
+#include "gateway/decode/settings.hpp"
+
 #include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "gateway/config/rules.hpp"
-#include "gateway/config/values.hpp"
 #include "gateway/decode/sources.hpp"
+#include "gateway/settings/values.hpp"
 
 namespace edgestate {
 namespace {
+
+std::string to_publish_prefix(const Entry& entry) {
+  std::string prefix = entry.string();
+  prefix.erase(prefix.find_last_not_of('/') + 1);
+  if (prefix.empty() || prefix.size() > limits::name_bytes || prefix.starts_with('$') ||
+      prefix.find_first_of("+#") != std::string::npos) {
+    entry.fail("must be a topic such as \"edgestate\": no + or #, no $ first, 255 bytes at most");
+  }
+  return prefix;
+}
 
 std::string to_preset(const Entry& entry) {
   const std::vector<std::string_view> names = preset_names();
@@ -58,7 +69,21 @@ SourceConfig to_source(const Entry& table) {
 
 }  // namespace
 
-void read_sources(const Entry& top, SourcesConfig& config) {
+PartKeys source_keys() {
+  return {{"mqtt", {"publish_prefix", "presets"}},
+          {.table = "source",
+           .keys = {"preset", "name", "base_topic", "topic", "availability_topic", "command_topic",
+                    "device_key", "time_key", "root", "items", "no_reading", "include", "exclude",
+                    "include_devices", "exclude_devices", "tyre_sensors", "request_rebirth"},
+           .repeats = true},
+          {"source.items", {"key", "name", "value"}}};
+}
+
+SourcesConfig read_sources(const Entry& top) {
+  SourcesConfig config;
+  if (const auto prefix = top.table("mqtt").find("publish_prefix")) {
+    config.publish_prefix = to_publish_prefix(*prefix);
+  }
   if (const auto presets = top.table("mqtt").find("presets")) {
     std::vector<std::string> names;
     for (const Entry& element : presets->elements()) {
@@ -78,6 +103,7 @@ void read_sources(const Entry& top, SourcesConfig& config) {
     const Entry& table = tables.at(fault->source);
     table.find(fault->key).value_or(table).fail(fault->cause);
   }
+  return config;
 }
 
 }  // namespace edgestate

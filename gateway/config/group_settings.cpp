@@ -1,13 +1,14 @@
+#include "gateway/config/group_settings.hpp"
+
 #include <fmt/format.h>
 
 #include <set>
 #include <string>
 #include <vector>
 
-#include "gateway/config/rules.hpp"
-#include "gateway/config/spelling.hpp"
-#include "gateway/config/values.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/settings/spelling.hpp"
+#include "gateway/settings/values.hpp"
 #include "storage/live/store.hpp"
 
 namespace edgestate {
@@ -92,6 +93,13 @@ void blame_group(const std::vector<Entry>& tables, const StoreSettings& settings
 }
 
 }  // namespace
+
+PartKeys group_keys() {
+  return {{.table = "group",
+           .keys = {"name", "match", "expect", "ttl", "field_ttl", "keep_stale", "retained",
+                    "pinned", "ignore_offline", "max_memory"},
+           .repeats = true}};
+}
 
 void read_groups(const Entry& top, StoreSettings& settings) {
   const std::vector<Entry> tables = top.tables("group");

@@ -8,7 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "gateway/config/error.hpp"
+#include "gateway/settings/error.hpp"
+#include "gateway/settings/keys.hpp"
 
 namespace edgestate {
 
@@ -17,8 +18,9 @@ namespace edgestate {
 /// Asking for what it is not throws a `ConfigError`. Keys match in any letter case.
 class Entry {
  public:
-  /// The top of the file. Throws if it is not TOML, or has a key that `keys.hpp` does not list.
-  static Entry parse(std::string_view text, const std::filesystem::path& file);
+  /// The top of the file. Throws if it is not TOML, or has a key that is not among `keys`.
+  static Entry parse(std::string_view text, const std::filesystem::path& file,
+                     const KnownKeys& keys);
 
   std::optional<Entry> find(std::string_view key) const;
   /// The `[key]` table, which is empty if the file has none.
@@ -44,6 +46,8 @@ class Entry {
   Setting setting() const;
   /// A path; a relative one starts at the file's folder.
   Setting path() const;
+  /// The folder that the file is in.
+  std::filesystem::path folder() const;
   /// A string, number or boolean, as JSON.
   std::string json() const;
 

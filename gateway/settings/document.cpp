@@ -1,4 +1,4 @@
-#include "gateway/config/document.hpp"
+#include "gateway/settings/document.hpp"
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
@@ -8,10 +8,9 @@
 #include <set>
 #include <sstream>
 
-#include "gateway/config/keys.hpp"
-#include "gateway/config/spelling.hpp"
-#include "gateway/config/syntax_advice.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/settings/spelling.hpp"
+#include "gateway/settings/syntax_advice.hpp"
 
 namespace edgestate {
 
@@ -59,14 +58,14 @@ struct Entry::Node {
     return found;
   }
 
-  void check_keys() const {
-    const auto known = keys_of(name);
+  void check_keys(const KnownKeys& keys) const {
+    const auto known = keys.of(name);
     if (known.empty()) {
       return;
     }
     if (const toml::array* array = value->as_array()) {
       for (const toml::node& element : *array) {
-        Node{file, &element, name}.check_keys();
+        Node{file, &element, name}.check_keys(keys);
       }
     }
     if (!value->is_table()) {
@@ -79,19 +78,20 @@ struct Entry::Node {
       if (std::ranges::count(known, key) == 0) {
         throw ConfigError(fmt::format("{}: unknown key {}{}{}; {}", entry.place(),
                                       in_quotes(written), name.empty() ? "" : " in ", name,
-                                      unknown_key_advice(name, key)));
+                                      keys.advice(name, key)));
       }
       if (!seen.insert(key).second) {
         entry.fail("given twice, in different letter case; keep one");
       }
-      entry.check_keys();
+      entry.check_keys(keys);
     }
   }
 };
 
 Entry::Entry(Node node) : node_(std::make_shared<const Node>(std::move(node))) {}
 
-Entry Entry::parse(std::string_view text, const std::filesystem::path& file) {
+Entry Entry::parse(std::string_view text, const std::filesystem::path& file,
+                   const KnownKeys& keys) {
   auto parsed = std::make_shared<Node::File>();
   parsed->path = file;
   if (const auto fault = find_text_fault(text)) {
@@ -106,7 +106,7 @@ Entry Entry::parse(std::string_view text, const std::filesystem::path& file) {
                                   syntax_advice(text, line, error.description())));
   }
   Node top{parsed, &parsed->top, ""};
-  top.check_keys();
+  top.check_keys(keys);
   return Entry{std::move(top)};
 }
 
@@ -218,7 +218,11 @@ Setting Entry::setting() const {
 }
 
 Setting Entry::path() const {
-  return {(node_->file->path.parent_path() / string()).string(), node_->origin()};
+  return {(folder() / string()).string(), node_->origin()};
+}
+
+std::filesystem::path Entry::folder() const {
+  return node_->file->path.parent_path();
 }
 
 std::string Entry::json() const {

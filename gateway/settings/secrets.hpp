@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "gateway/config/document.hpp"
+#include "gateway/settings/document.hpp"
 
 namespace edgestate {
 

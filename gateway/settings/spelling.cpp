@@ -1,4 +1,4 @@
-#include "gateway/config/spelling.hpp"
+#include "gateway/settings/spelling.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -1,11 +1,11 @@
-#include "gateway/config/secrets.hpp"
+#include "gateway/settings/secrets.hpp"
 
 #include <fmt/format.h>
 
 #include <string>
 
-#include "gateway/config/values.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/settings/values.hpp"
 
 namespace edgestate {
 

@@ -1,11 +1,11 @@
-#include "gateway/config/syntax_advice.hpp"
+#include "gateway/settings/syntax_advice.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "gateway/config/spelling.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/settings/spelling.hpp"
 
 namespace edgestate {
 namespace {

@@ -1,4 +1,4 @@
-#include "gateway/config/values.hpp"
+#include "gateway/settings/values.hpp"
 
 #include <fmt/format.h>
 
@@ -8,8 +8,8 @@
 #include <fstream>
 #include <system_error>
 
-#include "gateway/config/spelling.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/settings/spelling.hpp"
 #include "gateway/units/units.hpp"
 
 namespace edgestate {
@@ -32,6 +32,11 @@ int to_integer(const Setting& setting, int least, int most) {
                              least, most));
   }
   return number;
+}
+
+std::uint16_t to_port(std::string_view digits, const Setting& whole) {
+  const Setting port{std::string(digits), whole.origin + ": the port"};
+  return static_cast<std::uint16_t>(to_integer(port, 1, 65535));
 }
 
 Duration to_duration(const Setting& setting, Duration least, std::string_view keyword) {

@@ -1,15 +1,62 @@
+#include "gateway/mirror/settings.hpp"
+
 #include <fmt/format.h>
 
+#include <boost/url/parse.hpp>
+#include <boost/url/url_view.hpp>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "gateway/config/addresses.hpp"
-#include "gateway/config/rules.hpp"
-#include "gateway/config/secrets.hpp"
-#include "gateway/config/values.hpp"
+#include "gateway/settings/secrets.hpp"
+#include "gateway/settings/spelling.hpp"
+#include "gateway/settings/values.hpp"
+#include "storage/live/settings.hpp"
 
 namespace edgestate {
 namespace {
+
+/// Adds the address of a Redis URL, whose default port depends on `options.mode`, and sets the
+/// login and the database if it holds them.
+void add_mirror_server(MirrorOptions& options, const Setting& url) {
+  const bool has_scheme = url.text.find("://") != std::string::npos;
+  const std::string text = has_scheme ? url.text : "redis://" + url.text;
+  const auto parsed = boost::urls::parse_uri(text);
+  // The text is never repeated, as a password in it may be what makes it a bad URL.
+  if (!parsed || parsed->encoded_host().empty() || parsed->has_query() || parsed->has_fragment() ||
+      parsed->has_userinfo() != (text.find('@') != std::string::npos)) {
+    url.fail(
+        "this is not a URL such as redis://host:6379; percent-encode a login, or give it as "
+        "username and password");
+  }
+  const std::string scheme = lower_case(parsed->scheme());
+  if (scheme == "rediss" || scheme == "valkeys") {
+    url.fail("the mirror has no TLS; use redis:// through a tunnel, such as stunnel or WireGuard");
+  }
+  if (scheme != "redis" && scheme != "valkey") {
+    url.fail("must start with redis:// or valkey://");
+  }
+
+  ServerAddress address{lower_case(parsed->host()), 6379};
+  if (address.host.starts_with('[')) {
+    address.host = address.host.substr(1, address.host.size() - 2);
+  }
+  if (parsed->has_port()) {
+    address.port = to_port(parsed->port(), url);
+  } else if (options.mode == MirrorMode::sentinel) {
+    address.port = 26379;
+  }
+  options.addresses.push_back(std::move(address));
+
+  if (const std::string path = parsed->path(); path.size() > 1) {
+    options.database = to_integer({path.substr(1), url.origin + ": the database"}, 0, 65535);
+  }
+  if (parsed->has_userinfo()) {
+    if (!parsed->has_password()) {
+      url.fail("write the login as user:password@, or as :password@ for the default user");
+    }
+    options.login = {parsed->user(), parsed->password()};
+  }
+}
 
 void read_server_login(const Entry& table, std::string_view key_prefix, ServerLogin& login) {
   table.read(fmt::format("{}username", key_prefix), login.username);
@@ -66,7 +113,15 @@ void read_sentinel_keys(const Entry& table, MirrorOptions& mirror) {
 
 }  // namespace
 
-std::optional<MirrorOptions> read_mirror(const Entry& table) {
+PartKeys mirror_keys() {
+  return {
+      {"mirror",
+       {"url", "mode", "master_name", "site", "username", "password", "password_file",
+        "sentinel_username", "sentinel_password", "sentinel_password_file", "while_online_ttl"}}};
+}
+
+std::optional<MirrorOptions> read_mirror(const Entry& top) {
+  const Entry table = top.table("mirror");
   MirrorOptions mirror;
   if (const auto mode = table.find("mode")) {
     mirror.mode = to_choice<MirrorMode>(mode->text(), {{"standalone", MirrorMode::standalone},
