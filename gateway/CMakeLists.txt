@@ -1,5 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(templates)
+add_subdirectory(settings)
 add_subdirectory(decode)
 add_subdirectory(ingest)
 add_subdirectory(web)

@@ -7,9 +7,9 @@
 
 #include "gateway/cli/commands.hpp"
 #include "gateway/cli/config_flags.hpp"
-#include "gateway/config/addresses.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/decode/sources.hpp"
+#include "gateway/http/settings.hpp"
 #include "gateway/units/units.hpp"
 
 namespace edgestate {

@@ -5,8 +5,8 @@
 #include <map>
 #include <utility>
 
-#include "gateway/config/spelling.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/settings/spelling.hpp"
 
 namespace edgestate {
 namespace {

@@ -7,7 +7,7 @@
 #include <exception>
 
 #include "gateway/cli/clients.hpp"
-#include "gateway/config/error.hpp"
+#include "gateway/settings/error.hpp"
 
 namespace edgestate {
 namespace {

@@ -5,7 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "gateway/config/load.hpp"
-#include "gateway/config/values.hpp"
+#include "gateway/settings/values.hpp"
 
 namespace edgestate {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "gateway/cli/command.hpp"
 #include "gateway/config/config.hpp"
-#include "gateway/config/error.hpp"
+#include "gateway/settings/error.hpp"
 
 namespace edgestate {
 

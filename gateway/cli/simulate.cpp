@@ -12,10 +12,10 @@
 #include "gateway/cli/commands.hpp"
 #include "gateway/cli/config_flags.hpp"
 #include "gateway/cli/fleet.hpp"
-#include "gateway/config/spelling.hpp"
-#include "gateway/config/values.hpp"
 #include "gateway/core/loop.hpp"
 #include "gateway/mqtt/link.hpp"
+#include "gateway/settings/spelling.hpp"
+#include "gateway/settings/values.hpp"
 #include "storage/clock/system_clock.hpp"
 
 namespace edgestate {
