@@ -15,7 +15,7 @@ void Disk::check_room() const {
 
 void Disk::save(Snapshotter::Done done) {
   ++waiting_;
-  environment_.save([this, done = std::move(done)](const std::optional<SnapshotFailure>& failure) {
+  records_.save([this, done = std::move(done)](const std::optional<SnapshotFailure>& failure) {
     --waiting_;
     failed_ = failure.has_value();
     done(failure);
@@ -24,7 +24,7 @@ void Disk::save(Snapshotter::Done done) {
 
 void Disk::save_soon() {
   if (std::exchange(saving_soon_, true)) {
-    // The snapshot under way may have passed this change by.
+    // The write under way may have passed this change by.
     save_again_ = true;
     return;
   }

@@ -2,18 +2,18 @@
 
 #include <cstddef>
 
-#include "gateway/control/environment.hpp"
+#include "storage/snapshot/records.hpp"
 
 namespace edgestate::control {
 
-/// Asks for snapshots, and bounds how many requests can pile up while the disk hangs.
+/// Saves records, and bounds how many requests can pile up while the disk hangs.
 class Disk {
  public:
-  explicit Disk(const Environment& environment) : environment_(environment) {}
+  explicit Disk(Records& records) : records_(records) {}
 
   /// Throws `Refusal` if too many requests wait. Call it before changing anything.
   void check_room() const;
-  /// Calls `done` once all that has been applied is on disk, or cannot be.
+  /// Calls `done` once every change to them is on disk, or cannot be.
   void save(Snapshotter::Done done);
   /// For a change that nobody waits for, but that a crash should not undo.
   void save_soon();
@@ -21,7 +21,7 @@ class Disk {
   bool is_settled() const { return waiting_ == 0 && !failed_; }
 
  private:
-  const Environment& environment_;
+  Records& records_;
   std::size_t waiting_ = 0;
   bool failed_ = false;
   bool saving_soon_ = false;

@@ -4,7 +4,9 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <tuple>
 
+#include "gateway/control/deadline_json.hpp"
 #include "gateway/control/json.hpp"
 #include "gateway/control/refusal.hpp"
 #include "gateway/core/text.hpp"
@@ -13,31 +15,13 @@ namespace edgestate::control {
 namespace {
 
 constexpr std::string_view desired_key = "desired";
-constexpr std::string_view lease_key = "lease";
-constexpr std::string_view fence_key = "fence";
-// No device can have an id whose second segment is empty.
+// The keys of the records that are no lease. A lease's key is its fence.
+constexpr std::string_view last_fence_key = "last";
+constexpr std::string_view salvage_mark_key = "salvaged";
+// Format 1 kept each record as the one note of a placeholder, whose id was this and the key.
 constexpr std::string_view lease_prefix = "edgestate//lease/";
-constexpr std::string_view salvage_mark_id = "edgestate//lease/salvaged";
-constexpr std::string_view salvage_key = "salvaged";
 // Each report from the device has its note parsed.
 constexpr std::size_t most_desired_bytes = std::size_t{128} << 10;
-
-std::string encode_deadline(const Deadline& deadline) {
-  const std::string date =
-      deadline.date ? std::to_string(deadline.date->time_since_epoch().count()) : "null";
-  return fmt::format(R"({{"boot":{},"at":{},"date":{},"ttl":{}}})", json_string(deadline.boot_id),
-                     deadline.at.time_since_epoch().count(), date, deadline.ttl.count());
-}
-
-Deadline decode_deadline(Element json) {
-  Deadline deadline{.boot_id = std::string(std::string_view(json["boot"])),
-                    .at = BootTime{Duration{std::int64_t(json["at"])}},
-                    .ttl = Duration{std::int64_t(json["ttl"])}};
-  if (!json["date"].is_null()) {
-    deadline.date = WallTime{Duration{std::int64_t(json["date"])}};
-  }
-  return deadline;
-}
 
 std::string encode_desired(const DesiredValues& values) {
   std::string json = "[";
@@ -59,44 +43,52 @@ LeaseRecord decode_lease(Element json) {
           .deadline = decode_deadline(json["deadline"])};
 }
 
-/// Calls `read` with the note, if the device has it.
+/// Calls `read` with the parsed text, or logs that `what` cannot be read.
 template <typename Read>
-void read_note(const DeviceView& device, std::string_view key, Read read) {
-  const std::optional<std::string> note = device.note(key);
-  if (!note) {
-    return;
-  }
+void read_saved(std::string_view text, std::string_view what, std::string_view name, Read read) {
   try {
     simdjson::dom::parser parser;
-    read(Element(parser.parse(*note)));
+    read(Element(parser.parse(text.data(), text.size())));
   } catch (const simdjson::simdjson_error& error) {
-    spdlog::warn("cannot read the {} note of {}: {}", key, printable(device.id()), error.what());
+    spdlog::warn("cannot read the {} {}: {}", what, printable(name), error.what());
   }
 }
 
-void write_note(Store& store, Update update, NoteChange note, BootTime now) {
-  note.durable = true;
-  update.notes = std::span(&note, 1);
-  update.hearing = Hearing::none;
-  update.hold = note.bytes.has_value();
-  if (const Outcome outcome = store.apply(update, now); outcome != Outcome::applied) {
-    throw Refusal(outcome);
+/// Moves the leases of a format 1 file to records. One transaction saves both ends of the move.
+void adopt_lease_placeholders(const Environment& environment) {
+  Records& records = lease_records(environment);
+  const BootTime now = environment.now();
+  std::vector<std::string> ids;
+  environment.store.scan(lease_prefix, now, Scope::stored, [&](const DeviceView& placeholder) {
+    if (!is_lease_record(placeholder.id())) {
+      return false;
+    }
+    const std::string& id = ids.emplace_back(placeholder.id());
+    placeholder.for_each_note([&](const Note& note) {
+      records.put(id.substr(lease_prefix.size()), std::string(note.bytes));
+    });
+    return true;
+  });
+  for (const std::string& id : ids) {
+    std::ignore = environment.store.apply({.device = id, .removes = true}, now);
+    environment.persistence.include_device(id);
   }
-}
-
-std::string lease_record_id(std::uint64_t fence) {
-  return fmt::format("{}{}", lease_prefix, fence);
+  if (!ids.empty()) {
+    records.save([](const std::optional<SnapshotFailure>& /*failure*/) {});
+  }
 }
 
 }  // namespace
 
 DesiredValues read_desired(const DeviceView& device) {
   DesiredValues values;
-  if (!device.facts().held) {
+  const std::optional<std::string> note =
+      device.facts().held ? device.note(desired_key) : std::nullopt;
+  if (!note) {
     return values;
   }
-  read_note(device, desired_key, [&](Element note) {
-    for (const Element json : simdjson::dom::array(note)) {
+  read_saved(*note, "desired values of", device.id(), [&](Element list) {
+    for (const Element json : simdjson::dom::array(list)) {
       values.push_back({.path = texts_of(json["path"]),
                         .json = compact_json(json["value"]),
                         .deadline = decode_deadline(json["deadline"]),
@@ -107,27 +99,43 @@ DesiredValues read_desired(const DeviceView& device) {
   return values;
 }
 
-void write_desired(Store& store, std::string_view id, const DesiredValues& values, BootTime now) {
-  if (values.empty()) {
-    write_note(store, {.device = id}, {.key = desired_key}, now);
-    return;
-  }
+void write_desired(const Environment& environment, std::string_view id,
+                   const DesiredValues& values) {
   const std::string json = encode_desired(values);
   if (json.size() > most_desired_bytes) {
     throw Refusal(Refusal::Kind::too_large, "the device's desired values would be over 128 KiB");
   }
-  write_note(store, {.device = id, .creates = true}, {desired_key, json}, now);
+  const bool has_values = !values.empty();
+  const NoteChange note{.key = desired_key,
+                        .bytes = has_values ? std::optional<std::string_view>(json) : std::nullopt,
+                        .durable = true};
+  const Update update{.device = id,
+                      .notes = std::span(&note, 1),
+                      .creates = has_values,
+                      .hearing = Hearing::none,
+                      .hold = has_values};
+  if (const Outcome outcome = environment.store.apply(update, environment.now());
+      outcome != Outcome::applied) {
+    throw Refusal(outcome);
+  }
+  environment.persistence.include_device(id);
 }
 
-SavedLeases read_leases(const Store& store, BootTime now) {
+Records& lease_records(const Environment& environment) {
+  return environment.persistence.records("leases");
+}
+
+SavedLeases read_leases(const Environment& environment) {
+  adopt_lease_placeholders(environment);
   SavedLeases saved;
-  store.scan(lease_prefix, now, Scope::stored, [&](const DeviceView& record) {
-    if (!is_lease_record(record.id())) {
-      return false;
-    }
-    read_note(record, lease_key, [&](Element note) { saved.leases.push_back(decode_lease(note)); });
-    read_note(record, fence_key, [&](Element note) { saved.last_fence = std::uint64_t(note); });
-    return true;
+  lease_records(environment).for_each([&](std::string_view key, std::string_view value) {
+    read_saved(value, "lease record", key, [&](Element json) {
+      if (key == last_fence_key) {
+        saved.last_fence = std::uint64_t(json);
+      } else if (key != salvage_mark_key) {
+        saved.leases.push_back(decode_lease(json));
+      }
+    });
   });
   std::ranges::sort(saved.leases, std::greater{}, &LeaseRecord::fence);
   if (!saved.leases.empty()) {
@@ -136,33 +144,32 @@ SavedLeases read_leases(const Store& store, BootTime now) {
   return saved;
 }
 
-void write_lease(Store& store, const LeaseRecord& lease, BootTime now) {
-  const std::string json = fmt::format(
+void write_lease(const Environment& environment, const LeaseRecord& lease) {
+  std::string json = fmt::format(
       R"({{"fence":{},"id_hash":"{}","owner":{},"devices":{},"holds":{},"deadline":{}}})",
       lease.fence, lease.id_hash, json_string(lease.owner), json_strings(lease.devices),
       lease.holds, encode_deadline(lease.deadline));
-  write_note(store, {.device = lease_record_id(lease.fence)}, {lease_key, json}, now);
+  lease_records(environment).put(std::to_string(lease.fence), std::move(json));
 }
 
-void erase_lease(Store& store, std::uint64_t fence, BootTime now) {
-  std::ignore = store.apply({.device = lease_record_id(fence), .removes = true}, now);
+void erase_lease(const Environment& environment, std::uint64_t fence) {
+  lease_records(environment).erase(std::to_string(fence));
 }
 
-void write_last_fence(Store& store, std::uint64_t fence, BootTime now) {
-  write_note(store, {.device = fmt::format("{}last", lease_prefix)},
-             {fence_key, std::to_string(fence)}, now);
+void write_last_fence(const Environment& environment, std::uint64_t fence) {
+  lease_records(environment).put(last_fence_key, std::to_string(fence));
 }
 
-bool has_salvage_mark(const Store& store, BootTime now) {
-  return store.find(salvage_mark_id, now, Scope::stored).has_value();
+bool has_salvage_mark(const Environment& environment) {
+  return lease_records(environment).find(salvage_mark_key).has_value();
 }
 
-void write_salvage_mark(Store& store, BootTime now) {
-  write_note(store, {.device = salvage_mark_id}, {salvage_key, "true"}, now);
+void write_salvage_mark(const Environment& environment) {
+  lease_records(environment).put(salvage_mark_key, "true");
 }
 
-void erase_salvage_mark(Store& store, BootTime now) {
-  std::ignore = store.apply({.device = salvage_mark_id, .removes = true}, now);
+void erase_salvage_mark(const Environment& environment) {
+  lease_records(environment).erase(salvage_mark_key);
 }
 
 bool is_lease_record(std::string_view id) {

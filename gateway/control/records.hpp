@@ -6,17 +6,19 @@
 #include <vector>
 
 #include "gateway/control/desired_value.hpp"
-#include "storage/live/store.hpp"
+#include "gateway/control/environment.hpp"
 
-/// How desired values and leases lie in the store: as durable notes of JSON, so that they count
-/// against the cap and snapshots keep them. Later releases must go on reading these.
+/// How desired values and leases are saved, as JSON. Desired values are a durable note of their
+/// device, so that they count against the cap and go when it goes. Leases are keyed records. Later
+/// releases must go on reading both.
 namespace edgestate::control {
 
 /// The device's values as they are stored, whether or not their time is up.
 DesiredValues read_desired(const DeviceView& device);
 /// Creates the device, and pins it for as long as it has values. Throws `Refusal`, but not if it
 /// only takes values away.
-void write_desired(Store& store, std::string_view id, const DesiredValues& values, BootTime now);
+void write_desired(const Environment& environment, std::string_view id,
+                   const DesiredValues& values);
 
 struct LeaseRecord {
   std::uint64_t fence = 0;
@@ -35,18 +37,19 @@ struct SavedLeases {
   std::vector<LeaseRecord> leases;
 };
 
-// A lease is a placeholder of its own, since its devices may come and go. Writes throw `Refusal`.
-SavedLeases read_leases(const Store& store, BootTime now);
-void write_lease(Store& store, const LeaseRecord& lease, BootTime now);
-void erase_lease(Store& store, std::uint64_t fence, BootTime now);
-void write_last_fence(Store& store, std::uint64_t fence, BootTime now);
+/// Saving these also saves the desired values that have been written.
+Records& lease_records(const Environment& environment);
+SavedLeases read_leases(const Environment& environment);
+void write_lease(const Environment& environment, const LeaseRecord& lease);
+void erase_lease(const Environment& environment, std::uint64_t fence);
+void write_last_fence(const Environment& environment, std::uint64_t fence);
 
 /// A mark that leases may have been forgotten, for a run that follows before it is taken away.
-bool has_salvage_mark(const Store& store, BootTime now);
-void write_salvage_mark(Store& store, BootTime now);
-void erase_salvage_mark(Store& store, BootTime now);
+bool has_salvage_mark(const Environment& environment);
+void write_salvage_mark(const Environment& environment);
+void erase_salvage_mark(const Environment& environment);
 
-/// Whether the id is one of those placeholders'.
+/// Whether the id is of the kind under which format 1 kept leases, which stays reserved.
 bool is_lease_record(std::string_view id);
 
 }  // namespace edgestate::control

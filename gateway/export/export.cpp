@@ -89,12 +89,12 @@ constexpr Layout csv_layout{"device,field,value,measured_at\r\n", device_csv, ""
 /// Each device's id and row.
 std::vector<std::pair<std::string, std::int64_t>> list_devices(LogReader& log) {
   std::vector<std::pair<std::string, std::int64_t>> devices;
-  for (const std::int64_t row : log.latest_rows()) {
-    const LogReader::Entry* entry = log.read(row);
-    if (entry != nullptr && !entry->device.facts.placeholder) {
-      devices.emplace_back(entry->device.id, row);
+  log.for_each_device([&](const LogReader::Entry& entry) {
+    if (!entry.device.facts.placeholder) {
+      devices.emplace_back(entry.device.id, entry.number);
     }
-  }
+    return true;
+  });
   std::ranges::sort(devices);
   return devices;
 }

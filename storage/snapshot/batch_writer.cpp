@@ -2,9 +2,12 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 #include <utility>
+
+#include "storage/snapshot/file_reader.hpp"
 
 namespace edgestate::snapshot {
 namespace {
@@ -12,10 +15,20 @@ namespace {
 // A card that corrupts whatever it is given must not be filled with the remains.
 constexpr unsigned most_files_set_aside = 3;
 
+/// A checkpoint that took more than a few minutes' allowance would delay the next snapshot.
+int checkpoint_pages_for(std::uint64_t max_write_per_day) {
+  constexpr std::uint64_t least = 16;
+  constexpr std::uint64_t most = usual_checkpoint_pages;
+  const std::uint64_t pages = max_write_per_day / (24 * 60 / 5) / page_bytes;
+  return static_cast<int>(max_write_per_day == 0 ? most : std::clamp(pages, least, most));
+}
+
 }  // namespace
 
-BatchWriter::BatchWriter(const std::filesystem::path& path)
-    : file_(path), vfs_([this](const FileChange& change) {
+BatchWriter::BatchWriter(const std::filesystem::path& path, std::uint64_t max_write_per_day)
+    : file_(path),
+      checkpoint_pages_(checkpoint_pages_for(max_write_per_day)),
+      vfs_([this](const FileChange& change) {
         result_.written_bytes += meter_.cost_of(change);
         return SQLITE_OK;
       }) {
@@ -31,9 +44,12 @@ BatchWriter::BatchWriter(const std::filesystem::path& path)
 
 std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
   try {
-    if (batch.begins && !begin(*batch.begins, batch.rewrites)) {
+    if (batch.begins && !begin(batch)) {
       result_.needs_rewrite = true;
       return std::exchange(result_, {});
+    }
+    for (const RecordRow& record : batch.records) {
+      log_->write(record);
     }
     for (const Row& row : batch.rows) {
       log_->append(row);
@@ -41,7 +57,7 @@ std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
     if (!batch.commits) {
       return std::nullopt;
     }
-    commit();
+    commit(batch.streams.get());
   } catch (const DatabaseError& error) {
     corrupt_ = error.corrupt();
     fail(explain(error));
@@ -52,8 +68,31 @@ std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
   return std::exchange(result_, {});
 }
 
+void BatchWriter::read(ReadJob& job) {
+  try {
+    MergedRead merged(job.query, std::move(job.changes), *job.reader);
+    // Until a snapshot has succeeded, the file may be missing, empty or of format 1.
+    if (!file_.moved()) {
+      Database database = open_for_reading(file_.path());
+      if (database.integer("PRAGMA user_version") >= 2) {
+        read_stream(database, job.query, merged);
+      }
+    }
+    merged.finish();
+  } catch (const DatabaseError& error) {
+    job.found_damage = error.corrupt();
+    corrupt_ = corrupt_ || error.corrupt();
+    job.failure = "cannot read " + file_.path().string() + ": " + error.what();
+  } catch (const std::exception& error) {
+    job.failure = error.what();
+  }
+}
+
 /// Returns false if the file must be written anew, and this snapshot holds too little for that.
-bool BatchWriter::begin(const Boot& boot, bool rewrites) {
+bool BatchWriter::begin(const Batch& batch) {
+  boot_ = *batch.begins;
+  kind_ = batch.kind;
+  const bool rewrites = kind_ == WriteKind::rewrite;
   began_corrupt_ = corrupt_;
   incomplete_ = incomplete_ || corrupt_ || was_disturbed();
   if (incomplete_ && !rewrites) {
@@ -78,8 +117,33 @@ bool BatchWriter::begin(const Boot& boot, bool rewrites) {
   if (!log_) {
     log_.emplace(file_.path(), vfs_.name());
   }
-  log_->begin(boot, rewrites);
+  shed(batch.shed_bytes);
+  log_->begin(boot_, rewrites || kind_ == WriteKind::compaction);
+  result_.stream_bytes = StreamTables(log_->database()).bytes();
+  if (rewrites) {
+    log_->delete_records();
+  }
   return true;
+}
+
+void BatchWriter::shed(std::uint64_t bytes) {
+  for (std::uint64_t freed = 0; freed < bytes;) {
+    const auto [before, after] = log_->shed_history();
+    result_.stream_bytes = after;
+    if (after >= before) {
+      return;
+    }
+    result_.shed_history = true;
+    freed += before - after;
+    try {
+      log_->checkpoint(1);
+    } catch (const DatabaseError& error) {
+      // The file may have no room yet for what the WAL holds.
+      if (error.corrupt()) {
+        throw;
+      }
+    }
+  }
 }
 
 /// SQLite notices none of this, and would go on committing to a WAL that has been deleted.
@@ -88,18 +152,53 @@ bool BatchWriter::was_disturbed() const {
          (log_ && !std::filesystem::exists(companion(file_.path(), "-wal")));
 }
 
-void BatchWriter::commit() {
+void BatchWriter::commit(const StreamWork* work) {
+  std::optional<std::uint64_t> stream_bytes = result_.stream_bytes;
+  if (work != nullptr) {
+    StreamTables streams(log_->database());
+    streams.write(*work);
+    result_.streams_trimmed = streams.trim(*work);
+    stream_bytes = streams.record_size();
+  }
   result_.appended_bytes = log_->commit();
+  result_.stream_bytes = stream_bytes;
   incomplete_ = false;
   // The snapshot is safe in the WAL, whatever happens from here.
+  salvage_streams();
+  // A change that someone waits for leaves the folding to a snapshot, if one comes soon enough.
+  const bool is_awaited = kind_ == WriteKind::partial && work == nullptr;
   try {
-    if (!log_->checkpoint()) {
+    if (log_ && !log_->checkpoint(is_awaited ? checkpoint_pages_ * 7 / 4 : checkpoint_pages_)) {
       result_.wal_warning = "a reader holds a transaction open on " + file_.path().string() +
                             ", so its WAL grows until that ends";
     }
   } catch (const DatabaseError& error) {
     result_.wal_warning = "snapshots stay in the WAL for now: " + explain(error).cause;
   }
+}
+
+/// History is not in memory, so a rewrite lacks it. It has a transaction of its own, as the
+/// snapshot must not depend on there being room for it.
+void BatchWriter::salvage_streams() {
+  const std::optional<std::filesystem::path> damaged = file_.take_set_aside();
+  if (!damaged) {
+    return;
+  }
+  const std::uint64_t written_before = result_.written_bytes;
+  try {
+    log_->begin(boot_, false);
+    StreamTables streams(log_->database());
+    streams.salvage(*damaged);
+    const std::uint64_t bytes = streams.record_size();
+    log_->commit();
+    result_.stream_bytes = bytes;
+    log_->checkpoint(checkpoint_pages_);
+  } catch (const std::exception& error) {
+    result_.corruption_warning =
+        "the history in " + damaged->string() + " could not be carried over: " + error.what();
+    log_.reset();
+  }
+  result_.salvage_bytes = result_.written_bytes - written_before;
 }
 
 /// SQLite's own words are vague, and its errno is often lost, or that of a later call.

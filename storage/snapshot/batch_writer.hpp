@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,19 +10,35 @@
 #include "storage/snapshot/log_writer.hpp"
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
+#include "storage/snapshot/stream_tables.hpp"
 #include "storage/snapshot/watched_vfs.hpp"
 #include "storage/snapshot/write_meter.hpp"
 
 namespace edgestate::snapshot {
 
-/// A slice of one snapshot.
+/// A slice of one transaction.
 struct Batch {
   /// Set on a snapshot's first batch.
   std::optional<Boot> begins;
-  /// With `begins`: this snapshot holds every device.
-  bool rewrites = false;
+  /// With `begins`.
+  WriteKind kind = WriteKind::append;
+  /// With `begins`: how much history to give up first, as the disk is full.
+  std::uint64_t shed_bytes = 0;
+  std::vector<RecordRow> records;
   std::vector<Row> rows;
+  /// With `commits`.
+  std::shared_ptr<const StreamWork> streams;
   bool commits = false;
+};
+
+/// A read of a stream, on its way to the disk's thread and back.
+struct ReadJob {
+  StreamQuery query;
+  /// What the file may lack.
+  std::vector<SharedEntry> changes;
+  std::shared_ptr<StreamReader> reader;
+  std::optional<std::string> failure;
+  bool found_damage = false;
 };
 
 /// How a snapshot ended.
@@ -36,13 +53,19 @@ struct WriteResult {
   std::uint64_t appended_bytes = 0;
   /// All that went to the disk for it.
   std::uint64_t written_bytes = 0;
+  /// The part of that which carried history over from a corrupt file.
+  std::uint64_t salvage_bytes = 0;
+  /// What the streams take in the file, if that was seen.
+  std::optional<std::uint64_t> stream_bytes;
+  bool streams_trimmed = true;
+  bool shed_history = false;
 };
 
 /// Puts batches on disk, and gets back to a usable file after a failure.
 class BatchWriter {
  public:
   /// Throws `SnapshotError` if the file is not this gateway's to use.
-  explicit BatchWriter(const std::filesystem::path& path);
+  BatchWriter(const std::filesystem::path& path, std::uint64_t max_write_per_day);
 
   SnapshotFile& file() { return file_; }
   /// The next snapshot will set the file aside first.
@@ -50,21 +73,28 @@ class BatchWriter {
 
   /// Returns a result when the batch ends its snapshot, by committing or by failing.
   std::optional<WriteResult> write(const Batch& batch);
+  /// It sees only finished transactions, so it can run between the batches of one.
+  void read(ReadJob& job);
   /// Rolls back an unfinished snapshot, and folds the WAL into the file if it can.
   void close() { log_.reset(); }
 
  private:
-  bool begin(const Boot& boot, bool rewrites);
+  bool begin(const Batch& batch);
   bool was_disturbed() const;
-  void commit();
+  void shed(std::uint64_t bytes);
+  void commit(const StreamWork* work);
+  void salvage_streams();
   SnapshotFailure explain(const DatabaseError& error);
   void fail(SnapshotFailure failure);
 
   SnapshotFile file_;
+  int checkpoint_pages_;
   WriteResult result_;
   WriteMeter meter_;
   WatchedVfs vfs_;
   std::optional<LogWriter> log_;
+  Boot boot_;
+  WriteKind kind_ = WriteKind::append;
   /// As the last snapshot left them.
   std::optional<std::array<FileStamp, 2>> stamps_;
   /// The file may lack what earlier snapshots wrote, until a rewrite succeeds.

@@ -48,9 +48,16 @@ void ChangeCollector::on_remove(const DeviceView& device, Removal /*cause*/) {
   removals_ += device.id();
 }
 
-void ChangeCollector::start(bool rewrites) {
+void ChangeCollector::start(WriteKind kind) {
+  const bool rewrites = kind == WriteKind::compaction || kind == WriteKind::rewrite;
   rewrites_ = rewrites;
-  listed_ = std::exchange(dirtied_, {});
+  partial_ = kind == WriteKind::partial;
+  if (partial_) {
+    listed_.assign(included_.begin(), included_.end());
+  } else {
+    listed_ = std::exchange(dirtied_, {});
+  }
+  included_.clear();
   needs_scan_ = rewrites || !confirmed_ || listed_.size() == most_listed;
   confirmed_ = false;
   cursor_.clear();
@@ -66,8 +73,12 @@ void ChangeCollector::start(bool rewrites) {
 void ChangeCollector::collect(Batch& batch, BootTime now) {
   slice_bytes_ = 0;
   slice_visits_ = 0;
+  if (partial_) {
+    batch.commits = collect_included(batch, now);
+    return;
+  }
   // Removals go first: a device may have come back since, and its row must be the later one.
-  batch.commits = collect_removals(batch) &&
+  batch.commits = collect_removals(batch, now) &&
                   (needs_scan_ ? collect_by_scan(batch, now) : collect_listed(batch, now));
 }
 
@@ -75,15 +86,36 @@ bool ChangeCollector::slice_has_room() const {
   return slice_bytes_ < most_slice_bytes && slice_visits_ < most_slice_visits;
 }
 
-bool ChangeCollector::collect_removals(Batch& batch) {
+bool ChangeCollector::collect_removals(Batch& batch, BootTime now) {
   while (removals_collected_ < removals_.size() && slice_has_room()) {
     const std::size_t length = static_cast<unsigned char>(removals_[removals_collected_]);
-    batch.rows.push_back({.device = removals_.substr(removals_collected_ + 1, length)});
+    std::string id = removals_.substr(removals_collected_ + 1, length);
     removals_collected_ += 1 + length;
-    slice_bytes_ += sizeof(Row) + length;
-    changed_bytes_ += batch.rows.back().stored_bytes();
+    collect_removal(batch, std::move(id), now);
   }
   return removals_collected_ == removals_.size();
+}
+
+void ChangeCollector::collect_removal(Batch& batch, std::string id, BootTime now) {
+  ++slice_visits_;
+  // If it has come back and been saved by a partial write, that row must stay the latest.
+  const auto device = store_.find(id, now, Scope::stored);
+  if (!device || device->saved_in() == 0) {
+    slice_bytes_ += sizeof(Row) + id.size();
+    changed_bytes_ += batch.rows.emplace_back(Row{.device = std::move(id)}).stored_bytes();
+  }
+}
+
+bool ChangeCollector::collect_included(Batch& batch, BootTime now) {
+  for (; !listed_.empty() && slice_has_room(); listed_.pop_back()) {
+    const auto device = store_.find(listed_.back(), now, Scope::stored);
+    if (device && device->dirty()) {
+      collect_device(batch, *device);
+    } else {
+      collect_removal(batch, listed_.back(), now);
+    }
+  }
+  return listed_.empty();
 }
 
 bool ChangeCollector::collect_listed(Batch& batch, BootTime now) {

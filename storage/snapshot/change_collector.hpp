@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,8 +28,10 @@ class ChangeCollector : private ChangeListener {
   /// There were too many removals to remember, so that only a rewrite can record them.
   bool lost_removals() const { return lost_removals_; }
 
-  /// Starts a snapshot, of every device if it `rewrites`.
-  void start(bool rewrites);
+  /// Adds a device to those that a partial write takes.
+  void include(std::string_view id) { included_.emplace(id); }
+  /// A write may be partial only if the one before it was confirmed.
+  void start(WriteKind kind);
   /// Adds the next slice to the batch, and sets `commits` if it is the last.
   void collect(Batch& batch, BootTime now);
   /// The snapshot is on disk.
@@ -42,15 +45,18 @@ class ChangeCollector : private ChangeListener {
   void on_remove(const DeviceView& device, Removal cause) override;
 
   // Each adds to the batch while the slice has room, and returns whether it came to its end.
-  bool collect_removals(Batch& batch);
+  bool collect_removals(Batch& batch, BootTime now);
+  bool collect_included(Batch& batch, BootTime now);
   bool collect_listed(Batch& batch, BootTime now);
   bool collect_by_scan(Batch& batch, BootTime now);
+  void collect_removal(Batch& batch, std::string id, BootTime now);
   void collect_device(Batch& batch, const DeviceView& device);
   bool slice_has_room() const;
 
   Store& store_;
   RowEncoder encoder_;
   std::uint32_t number_ = restored_snapshot + 1;
+  bool partial_ = false;
   bool rewrites_ = false;
   bool confirmed_ = true;
   bool needs_scan_ = false;
@@ -64,6 +70,7 @@ class ChangeCollector : private ChangeListener {
 
   /// What has changed since the snapshot started. While that is little, the next needs no scan.
   std::vector<std::string> dirtied_;
+  std::set<std::string> included_;
   /// Ids, each after a byte that gives its length.
   std::string removals_;
   std::size_t removals_collected_ = 0;

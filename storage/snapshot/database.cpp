@@ -20,6 +20,10 @@ DatabaseError::DatabaseError(sqlite3* connection)
       code_(sqlite3_extended_errcode(connection)),
       system_code_(system_code_of(connection)) {}
 
+DatabaseError DatabaseError::damage(const char* what) {
+  return {what, SQLITE_CORRUPT};
+}
+
 bool DatabaseError::disk_full() const {
   return code_ == SQLITE_FULL;
 }
@@ -52,14 +56,19 @@ void Database::execute(const std::string& sql) {
   }
 }
 
-std::int64_t Database::integer(const char* sql) {
+std::int64_t Database::integer(const std::string& sql) {
   Statement query(*this, sql);
   return query.step() ? query.integer(0) : 0;
 }
 
-Statement::Statement(Database& database, const char* sql) : statement_(nullptr, sqlite3_finalize) {
+int Database::changes() const {
+  return sqlite3_changes(handle());
+}
+
+Statement::Statement(Database& database, const std::string& sql)
+    : statement_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v2(database.handle(), sql, -1, &prepared, nullptr) != SQLITE_OK) {
+  if (sqlite3_prepare_v2(database.handle(), sql.c_str(), -1, &prepared, nullptr) != SQLITE_OK) {
     throw DatabaseError(database.handle());
   }
   statement_.reset(prepared);
@@ -77,6 +86,10 @@ std::int64_t Statement::integer(int column) const {
   return sqlite3_column_int64(statement_.get(), column);
 }
 
+bool Statement::is_null(int column) const {
+  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
+}
+
 std::string_view Statement::text(int column) const {
   const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
   return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
@@ -88,6 +101,14 @@ void Statement::reset() {
 
 void Statement::bind(int position, std::int64_t number) {
   sqlite3_bind_int64(statement_.get(), position, number);
+}
+
+void Statement::bind(int position, std::optional<std::int64_t> number) {
+  if (number) {
+    bind(position, *number);
+  } else {
+    sqlite3_bind_null(statement_.get(), position);
+  }
 }
 
 void Statement::bind(int position, std::string_view text) {

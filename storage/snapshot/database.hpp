@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -15,6 +16,8 @@ class DatabaseError : public std::runtime_error {
  public:
   /// The connection's latest error.
   explicit DatabaseError(sqlite3* connection);
+  /// For damage that SQLite itself does not notice.
+  static DatabaseError damage(const char* what);
 
   /// The errno behind it, where SQLite has kept one; else 0.
   int system_code() const { return system_code_; }
@@ -25,8 +28,10 @@ class DatabaseError : public std::runtime_error {
   bool unreadable() const;
 
  private:
+  DatabaseError(const char* what, int code) : std::runtime_error(what), code_(code) {}
+
   int code_;
-  int system_code_;
+  int system_code_ = 0;
 };
 
 /// An SQLite connection. Here and in `Statement`, every failure throws `DatabaseError`.
@@ -36,7 +41,9 @@ class Database {
 
   void execute(const std::string& sql);
   /// The first column of the first row.
-  std::int64_t integer(const char* sql);
+  std::int64_t integer(const std::string& sql);
+  /// How many rows the last statement changed.
+  int changes() const;
   sqlite3* handle() const { return connection_.get(); }
 
  private:
@@ -45,13 +52,13 @@ class Database {
 
 class Statement {
  public:
-  Statement(Database& database, const char* sql);
+  Statement(Database& database, const std::string& sql);
 
   /// Starts again with these parameters. Text is not copied, and empty text is bound as NULL.
   template <typename... Parameters>
   Statement& with(const Parameters&... parameters) {
     reset();
-    int position = 0;
+    [[maybe_unused]] int position = 0;
     (bind(++position, parameters), ...);
     return *this;
   }
@@ -59,12 +66,14 @@ class Statement {
   /// Returns whether there is a row.
   bool step();
   std::int64_t integer(int column) const;
+  bool is_null(int column) const;
   /// Empty for NULL. Valid until the next step.
   std::string_view text(int column) const;
 
  private:
   void reset();
   void bind(int position, std::int64_t number);
+  void bind(int position, std::optional<std::int64_t> number);
   void bind(int position, std::string_view text);
 
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;

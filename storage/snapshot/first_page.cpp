@@ -13,20 +13,22 @@
 namespace edgestate::snapshot {
 namespace {
 
-// From SQLite's file format. The second page starts with five bytes on each table's root page.
+// From SQLite's file format. The second page starts with five bytes on each root page.
 constexpr std::size_t page_count_offset = 28;
 constexpr std::size_t page_count_bytes = 4;
-constexpr std::size_t root_entries_bytes = std::size_t{3} * 5;
+constexpr std::size_t root_entry_bytes = 5;
 
-std::vector<unsigned char> start_of_new_file(std::size_t bytes) {
+/// Its first page, and what its second says of the root pages.
+std::vector<unsigned char> start_of_new_file(std::uint32_t version) {
   Database database(":memory:", SQLITE_OPEN_READWRITE, nullptr);
-  create_schema(database);
+  create_bare_schema(database, version);
+  const auto roots = static_cast<std::size_t>(database.integer("PRAGMA page_count") - 2);
   const std::unique_ptr<unsigned char, void (*)(void*)> image(
       sqlite3_serialize(database.handle(), "main", nullptr, 0), sqlite3_free);
   if (!image) {
     throw std::bad_alloc();
   }
-  return {image.get(), image.get() + bytes};
+  return {image.get(), image.get() + page_bytes + roots * root_entry_bytes};
 }
 
 /// What cannot be read is left as zeros.
@@ -42,19 +44,21 @@ std::vector<unsigned char> start_of(const std::filesystem::path& path, std::size
 }  // namespace
 
 std::vector<unsigned char> read_with_new_first_page(const std::filesystem::path& path) {
-  constexpr std::size_t telling_bytes = page_bytes + root_entries_bytes;
-  const std::vector<unsigned char> expected = start_of_new_file(telling_bytes);
-  const std::vector<unsigned char> found = start_of(path, telling_bytes);
   const auto size = static_cast<std::size_t>(std::filesystem::file_size(path));
-  if (size < telling_bytes ||
-      !std::equal(found.begin() + page_bytes, found.end(), expected.begin() + page_bytes)) {
-    return {};
+  // Each version has the root pages of the one before, and more.
+  for (std::uint32_t version = format_version; version > 0; --version) {
+    const std::vector<unsigned char> expected = start_of_new_file(version);
+    const std::vector<unsigned char> found = start_of(path, expected.size());
+    if (size >= expected.size() &&
+        std::equal(found.begin() + page_bytes, found.end(), expected.begin() + page_bytes)) {
+      std::vector<unsigned char> content = start_of(path, size);
+      std::copy_n(expected.begin(), page_bytes, content.begin());
+      // With no count of pages, SQLite goes by the file's size.
+      std::fill_n(content.begin() + page_count_offset, page_count_bytes, 0);
+      return content;
+    }
   }
-  std::vector<unsigned char> content = start_of(path, size);
-  std::copy_n(expected.begin(), page_bytes, content.begin());
-  // With no count of pages, SQLite goes by the file's size.
-  std::fill_n(content.begin() + page_count_offset, page_count_bytes, 0);
-  return content;
+  return {};
 }
 
 }  // namespace edgestate::snapshot

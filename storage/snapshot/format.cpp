@@ -9,8 +9,7 @@ namespace edgestate::snapshot {
 namespace {
 
 // The log has no index on the device: keeping one would rewrite a page for each changed device.
-// The view avoids `->>` and other recent syntax, as any sqlite3 shell must be able to parse it.
-constexpr const char* schema = R"sql(
+constexpr const char* tables_of_format_1 = R"sql(
 CREATE TABLE boots(
   number INTEGER PRIMARY KEY,
   id TEXT NOT NULL,
@@ -32,6 +31,40 @@ CREATE TABLE log(
   times TEXT,
   facts TEXT,
   checksum INTEGER NOT NULL);
+)sql";
+
+// For the same reason, the streams' indexes begin with the time: new entries fall on the last page.
+constexpr const char* tables_of_format_2 = R"sql(
+CREATE TABLE records(
+  number INTEGER PRIMARY KEY,
+  kind TEXT NOT NULL,
+  key TEXT NOT NULL,
+  value TEXT NOT NULL,
+  checksum INTEGER NOT NULL);
+CREATE TABLE outage_log(
+  number INTEGER PRIMARY KEY,
+  subject TEXT NOT NULL,
+  began INTEGER NOT NULL,
+  ended INTEGER,
+  body TEXT NOT NULL,
+  checksum INTEGER NOT NULL);
+CREATE UNIQUE INDEX outage_order ON outage_log(began, subject);
+CREATE TABLE bucket_log(
+  number INTEGER PRIMARY KEY,
+  subject TEXT NOT NULL,
+  began INTEGER NOT NULL,
+  ended INTEGER,
+  body TEXT NOT NULL,
+  checksum INTEGER NOT NULL);
+CREATE UNIQUE INDEX bucket_order ON bucket_log(began, subject);
+CREATE TABLE stream_size(
+  number INTEGER PRIMARY KEY,
+  pages INTEGER NOT NULL,
+  checksum INTEGER NOT NULL);
+)sql";
+
+// Views avoid `->>` and other recent syntax, as any sqlite3 shell must be able to parse them.
+constexpr const char* views_of_format_1 = R"sql(
 CREATE VIEW readings(device, field, value, measured_at) AS
 SELECT device, field, value,
   CASE typeof(moment)
@@ -54,15 +87,64 @@ FROM (
   WHERE log.number IN (SELECT max(number) FROM log GROUP BY device));
 )sql";
 
-}  // namespace
+constexpr const char* views_of_format_2 = R"sql(
+CREATE VIEW registry(device, name, area, ttl, muted, watch, retired) AS
+SELECT key, json_extract(value, '$.name'), json_extract(value, '$.area'),
+  json_extract(value, '$.ttl'), json_extract(value, '$.mute') IS NOT NULL,
+  json_extract(value, '$.watch') IS 1, json_extract(value, '$.retired') IS 1
+FROM records WHERE kind = 'registry';
+CREATE VIEW leases(fence, owner, device) AS
+SELECT json_extract(records.value, '$.fence'), json_extract(records.value, '$.owner'), item.value
+FROM records CROSS JOIN json_each(records.value, '$.devices') AS item
+WHERE kind = 'leases';
+CREATE VIEW outages(kind, device, status, reason, began, ended) AS
+SELECT json_extract(body, '$.kind'),
+  CASE WHEN json_extract(body, '$.kind') IN ('device', 'bridge') THEN subject END,
+  json_extract(body, '$.status'), json_extract(body, '$.reason'), began, ended
+FROM outage_log;
+CREATE VIEW history(device, field, began, ended, min, mean, max) AS
+SELECT subject, item.key, began, ended,
+  CASE item.type WHEN 'array' THEN json_extract(item.value, '$[0]') ELSE item.value END,
+  CASE item.type WHEN 'array' THEN json_extract(item.value, '$[1]') ELSE item.value END,
+  CASE item.type WHEN 'array' THEN json_extract(item.value, '$[2]') ELSE item.value END
+FROM bucket_log CROSS JOIN json_each(body) AS item;
+)sql";
 
-void create_schema(Database& database) {
+void set_version(Database& database, std::uint32_t version) {
+  database.execute("PRAGMA user_version = " + std::to_string(version));
+}
+
+void begin_schema(Database& database, std::uint32_t version) {
   database.execute("PRAGMA page_size = " + std::to_string(page_bytes));
   // Outside the transaction, auto_vacuum would write a first page that has no identity yet.
   database.execute("BEGIN; PRAGMA auto_vacuum = FULL");
   database.execute("PRAGMA application_id = " + std::to_string(application_id));
-  database.execute("PRAGMA user_version = " + std::to_string(format_version));
-  database.execute(schema);
+  set_version(database, version);
+  database.execute(tables_of_format_1);
+  if (version >= 2) {
+    database.execute(tables_of_format_2);
+  }
+}
+
+}  // namespace
+
+void create_schema(Database& database) {
+  begin_schema(database, format_version);
+  database.execute(views_of_format_1);
+  database.execute(views_of_format_2);
+  database.execute("COMMIT");
+}
+
+void create_bare_schema(Database& database, std::uint32_t version) {
+  begin_schema(database, version);
+  database.execute("COMMIT");
+}
+
+void upgrade_schema(Database& database) {
+  database.execute("BEGIN IMMEDIATE");
+  set_version(database, 2);
+  database.execute(tables_of_format_2);
+  database.execute(views_of_format_2);
   database.execute("COMMIT");
 }
 
@@ -73,6 +155,13 @@ std::size_t Row::stored_bytes() const {
 
 void Checksum::add(std::int64_t number) {
   append_json(text_, number);
+  text_ += '\n';
+}
+
+void Checksum::add(std::optional<std::int64_t> number) {
+  if (number) {
+    append_json(text_, *number);
+  }
   text_ += '\n';
 }
 

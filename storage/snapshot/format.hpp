@@ -1,8 +1,9 @@
 #pragma once
 
-// Version 1 of the file, as docs/snapshots.md specifies it. Released files must open for ever.
+// The file, as docs/snapshots.md specifies it. Released files must open for ever.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,13 +12,17 @@
 namespace edgestate::snapshot {
 
 inline constexpr std::uint32_t application_id = 0x45646753;  // "EdgS"
-inline constexpr std::uint32_t format_version = 1;
+inline constexpr std::uint32_t format_version = 2;
 inline constexpr std::size_t page_bytes = 4096;
 
 class Database;
 
-/// Gives an empty database its identity, tables and view, in one transaction.
+/// Gives an empty database its identity, tables and views, in one transaction.
 void create_schema(Database& database);
+/// The same for any version, but with no views, so that the schema fits the first page.
+void create_bare_schema(Database& database, std::uint32_t version);
+/// Brings a file of format 1 to format 2, in one transaction. It only adds.
+void upgrade_schema(Database& database);
 
 /// One run of the boot clock, and how it stands to the date.
 struct Boot {
@@ -45,6 +50,16 @@ struct Row {
   std::size_t stored_bytes() const;
 };
 
+enum class WriteKind : std::uint8_t {
+  /// What someone waits for, or history that cannot wait, and none of the other changes.
+  partial,
+  append,
+  /// A rewrite of the log that only saves room, so that an append will do if it fails.
+  compaction,
+  /// Of every device and record.
+  rewrite,
+};
+
 /// A keyed record as the file holds it. An empty `kind` deletes the row.
 struct RecordRow {
   std::int64_t number = 0;
@@ -65,6 +80,7 @@ class Checksum {
 
  private:
   void add(std::int64_t number);
+  void add(std::optional<std::int64_t> number);
   void add(std::string_view text);
   std::int64_t digest() const;
 

@@ -1,147 +1,67 @@
 #include "storage/snapshot/log_reader.hpp"
 
-#include <fcntl.h>
-#include <sqlite3.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <random>
-#include <tuple>
-
-#include "storage/snapshot/first_page.hpp"
-#include "storage/snapshot/snapshot_file.hpp"
-#include "storage/snapshot/snapshotter.hpp"
 
 namespace edgestate::snapshot {
 namespace {
 
-// No file reaches this many rows, so a search for intact ones can end here.
-constexpr std::int64_t highest_row = std::int64_t{1} << 56;
-constexpr std::uintmax_t least_sqlite_page = 512;
+/// A row of the log. A hash stands in for the id, so that it takes 12 bytes.
+struct Mention {
+  std::uint32_t hash_high;
+  std::uint32_t hash_low;
+  /// Counted from the log's first row.
+  std::uint32_t place : 31;
+  std::uint32_t removed : 1;
 
-std::string uri_of(const std::filesystem::path& path) {
-  std::string uri = "file://";
-  for (const char letter : path.native()) {
-    if (letter == '%') {
-      uri += "%25";
-    } else if (letter == '?') {
-      uri += "%3f";
-    } else if (letter == '#') {
-      uri += "%23";
-    } else {
-      uri += letter;
-    }
-  }
-  return uri;
-}
+  std::uint64_t device() const { return std::uint64_t{hash_high} << 32 | hash_low; }
+};
 
-Database start_reading(const std::string& uri, const char* vfs, const std::string& locking) {
-  Database database(uri, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, vfs);
-  sqlite3_db_config(database.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
-  // With writable_schema, SQLite reads on in a file that was cut short or has a damaged view.
-  database.execute("PRAGMA locking_mode = " + locking +
-                   "; PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON;"
-                   "PRAGMA cache_size = -512; BEGIN; PRAGMA schema_version");
-  return database;
-}
+constexpr std::int64_t highest_place = INT32_MAX;
+// Past this many, outdated mentions are dropped along the way.
+constexpr std::size_t usual_most_mentions = 1'250'000;
 
-Database open_for_reading(const std::filesystem::path& path) {
-  const std::string uri = uri_of(path);
-  if (!std::filesystem::exists(companion(path, "-wal"))) {
-    // Nobody is writing. An ordinary connection would leave a WAL behind, perhaps as another user.
-    return start_reading(uri + "?immutable=1", nullptr, "NORMAL");
-  }
-  try {
-    return start_reading(uri, nullptr, "NORMAL");
-  } catch (const DatabaseError&) {
-    // A full or read-only disk has no room for the WAL's shared index. This keeps it in memory.
-    return start_reading(uri, "unix-none", "EXCLUSIVE");
-  }
+void keep_latest(std::vector<Mention>& mentions) {
+  std::ranges::sort(mentions, [](const Mention& left, const Mention& right) {
+    return left.device() != right.device() ? left.device() < right.device()
+                                           : left.place > right.place;
+  });
+  mentions.erase(std::ranges::unique(mentions, {}, &Mention::device).begin(), mentions.end());
 }
 
 }  // namespace
 
-LogReader::LogReader(const std::filesystem::path& path) : path_(path) {
-  open_checked(path, O_RDONLY);
-  if (const auto size = std::filesystem::file_size(path); size < least_sqlite_page) {
-    // SQLite would take a single byte for an empty database.
-    damage_ = size == 0 ? std::nullopt : std::optional<std::string>("it is too short");
-    return;
-  }
-  if (survive([&] { use(open_for_reading(std::filesystem::canonical(path))); }) ||
-      use_mended_copy()) {
+LogReader::LogReader(const std::filesystem::path& path) : file_(path) {
+  const bool has_log = file_.version() > 0 && file_.survive([this] {
+    find_row_.emplace(file_.database(), "SELECT * FROM log WHERE number = ?");
+    find_names_.emplace(file_.database(),
+                        "SELECT names, checksum FROM field_sets WHERE number = ?");
+  });
+  if (has_log) {
     read_boots();
-    index_log();
+    index_log(std::filesystem::file_size(path));
   }
 }
 
-bool LogReader::use_mended_copy() {
-  mended_ = read_with_new_first_page(path_);
-  return !mended_.empty() && survive([this] {
-    Database database(":memory:", SQLITE_OPEN_READWRITE, nullptr);
-    const auto size = static_cast<sqlite3_int64>(mended_.size());
-    sqlite3_deserialize(database.handle(), "main", mended_.data(), size, size,
-                        SQLITE_DESERIALIZE_READONLY);
-    database.execute("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON");
-    use(std::move(database));
+void LogReader::for_each_record(const std::function<void(const RecordRow&)>& visit) {
+  if (file_.version() < 2) {
+    return;
+  }
+  file_.scan("records", [&](const Statement& found) {
+    const RecordRow row{found.integer(0), std::string(found.text(1)), std::string(found.text(2)),
+                        std::string(found.text(3))};
+    const bool intact = found.integer(4) == checksum_.of(row.number, row.kind, row.key, row.value);
+    if (intact) {
+      visit(row);
+    }
+    return intact;
   });
 }
 
-void LogReader::use(Database opened) {
-  Database& database = database_.emplace(std::move(opened));
-  check_identity(path_, static_cast<std::uint32_t>(database.integer("PRAGMA application_id")),
-                 static_cast<std::uint32_t>(database.integer("PRAGMA user_version")));
-  find_row_.emplace(database, "SELECT * FROM log WHERE number = ?");
-  find_names_.emplace(database, "SELECT names, checksum FROM field_sets WHERE number = ?");
-}
-
-bool LogReader::survive(const std::function<void()>& work) {
-  try {
-    work();
-    return true;
-  } catch (const DatabaseError& error) {
-    if (!error.corrupt() && !error.unreadable()) {
-      throw SnapshotError("cannot read " + path_.string() + ": " + error.what() +
-                          "; check the disk, and this user's access to the file and its folder");
-    }
-    note_damage(error.what());
-    return false;
-  }
-}
-
-void LogReader::note_damage(const std::string& cause) {
-  if (!damage_) {
-    damage_ = cause;
-  }
-}
-
-/// `sql` selects, in order, the rows whose number is above its parameter. `visit` returns whether a
-/// row is intact.
-void LogReader::scan(const char* sql, const std::function<bool(const Statement&)>& visit) {
-  std::int64_t position = 0;
-  std::int64_t skipped = 0;
-  const auto read_on = [&] {
-    Statement rows(*database_, sql);
-    rows.with(position);
-    while (rows.step()) {
-      if (rows.integer(0) > position && visit(rows)) {
-        position = rows.integer(0);
-        skipped = 0;
-      } else {
-        note_damage("a row fails its checksum");
-      }
-    }
-  };
-  // A damaged page ends a query, but a new one can start beyond it. Strides grow with the gap.
-  while (!survive(read_on) && position < highest_row) {
-    const std::int64_t stride = 1 + skipped / 64;
-    position += stride;
-    skipped += stride;
-  }
-}
-
 void LogReader::read_boots() {
-  scan("SELECT * FROM boots WHERE number > ? ORDER BY number", [this](const Statement& found) {
+  file_.scan("boots", [this](const Statement& found) {
     if (found.integer(5) != checksum_.of(found.integer(0), found.text(1), found.integer(2),
                                          found.integer(3), found.integer(4))) {
       return false;
@@ -169,40 +89,67 @@ bool LogReader::load_row(const Statement& found) {
                                           found.integer(4), row_.values, row_.times, row_.facts);
 }
 
-void LogReader::index_log() {
-  // A hash stands in for the id, so that the index takes 16 bytes a row.
-  struct Mention {
-    std::uint64_t device;
-    std::uint64_t number : 63;
-    std::uint64_t removed : 1;
-  };
+void LogReader::index_log(std::uintmax_t file_bytes) {
   std::vector<Mention> mentions;
+  // Room that is never used takes no memory, whereas growing would hold two copies at once.
+  constexpr std::uintmax_t least_row_bytes = 24;
+  mentions.reserve(static_cast<std::size_t>(
+      std::min<std::uintmax_t>(file_bytes / least_row_bytes, 2 * usual_most_mentions)));
+  std::size_t most_mentions = usual_most_mentions;
+  std::int64_t last_row = 0;
   const std::uint64_t seed = std::random_device{}();
-  scan("SELECT * FROM log WHERE number > ? ORDER BY number", [&](const Statement& found) {
-    if (!load_row(found)) {
+  file_.scan("log", [&](const Statement& found) {
+    const std::int64_t number = found.integer(0);
+    if (!load_row(found) || (last_row > 0 && number - first_row_ > highest_place)) {
       return false;
     }
-    const auto number = static_cast<std::uint64_t>(found.integer(0));
-    if (!mentions.empty() && number > mentions.back().number + 1) {
-      lost_rows_ += number - mentions.back().number - 1;
-      note_damage("rows are missing");
+    if (last_row == 0) {
+      first_row_ = number;
+    } else if (number > last_row + 1) {
+      lost_rows_ += number - last_row - 1;
+      file_.note_damage("rows are missing");
     }
-    mentions.push_back({XXH3_64bits_withSeed(row_.device.data(), row_.device.size(), seed),
-                        number & INT64_MAX, row_.values.empty()});
+    last_row = number;
+    if (mentions.size() == most_mentions) {
+      keep_latest(mentions);
+      most_mentions = std::max(most_mentions, mentions.size() * 3 / 2);
+    }
+    const std::uint64_t hash = XXH3_64bits_withSeed(row_.device.data(), row_.device.size(), seed);
+    mentions.push_back({static_cast<std::uint32_t>(hash >> 32), static_cast<std::uint32_t>(hash),
+                        static_cast<std::uint32_t>(number - first_row_) & INT32_MAX,
+                        row_.values.empty()});
     log_bytes_ += row_.stored_bytes();
+    if (!boots_.empty() && found.integer(2) == boots_.rbegin()->first) {
+      newest_time_ = std::max(newest_time_, BootTime{Duration{row_.at}});
+    }
     return true;
   });
 
-  std::ranges::sort(mentions, [](const Mention& left, const Mention& right) {
-    return left.device != right.device ? left.device < right.device : left.number > right.number;
-  });
-  mentions.erase(std::ranges::unique(mentions, {}, &Mention::device).begin(), mentions.end());
+  keep_latest(mentions);
+  is_latest_.resize(mentions.empty() ? 0 : static_cast<std::size_t>(last_row - first_row_) + 1);
   for (const Mention& latest : mentions) {
-    if (latest.removed == 0) {
-      latest_rows_.push_back(static_cast<std::int64_t>(latest.number));
+    is_latest_[latest.place] = latest.removed == 0;
+  }
+}
+
+bool LogReader::for_each_device(const std::function<bool(Entry&)>& visit) {
+  for (std::size_t place = 0; place < is_latest_.size(); ++place) {
+    Entry* entry =
+        is_latest_[place] ? read(first_row_ + static_cast<std::int64_t>(place)) : nullptr;
+    if (entry != nullptr && !visit(*entry)) {
+      return false;
     }
   }
-  std::ranges::sort(latest_rows_);
+  return true;
+}
+
+std::optional<LastRun> LogReader::last_run() const {
+  if (boots_.empty()) {
+    return std::nullopt;
+  }
+  const Boot& last = boots_.rbegin()->second;
+  return LastRun{{last.id, last.wall_offset, last.synchronised},
+                 std::max(last.started, newest_time_)};
 }
 
 bool LogReader::load_names(std::int64_t field_set) {
@@ -223,15 +170,17 @@ bool LogReader::load_names(std::int64_t field_set) {
 
 LogReader::Entry* LogReader::read(std::int64_t number) {
   bool intact = false;
-  survive([&] {
+  file_.survive([&] {
     intact = find_row_->with(number).step() && load_row(*find_row_) &&
              load_names(find_row_->integer(4)) && decoder_.decode(row_, entry_.device);
   });
   if (!intact) {
     ++lost_rows_;
-    note_damage("a row cannot be decoded");
+    file_.note_damage("a row cannot be decoded");
+    is_latest_.at(static_cast<std::size_t>(number - first_row_)) = false;
     return nullptr;
   }
+  entry_.number = number;
   entry_.boot = find_row_->integer(2);
   entry_.bytes = row_.stored_bytes();
   return &entry_;

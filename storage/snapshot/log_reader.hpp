@@ -9,8 +9,10 @@
 #include <vector>
 
 #include "storage/snapshot/database.hpp"
+#include "storage/snapshot/file_reader.hpp"
 #include "storage/snapshot/format.hpp"
 #include "storage/snapshot/row_decoder.hpp"
+#include "storage/snapshot/snapshotter.hpp"
 
 namespace edgestate::snapshot {
 
@@ -22,6 +24,8 @@ class LogReader {
  public:
   struct Entry {
     LoggedDevice device;
+    /// Of its row.
+    std::int64_t number = 0;
     std::int64_t boot = 0;
     std::size_t bytes = 0;
   };
@@ -32,34 +36,28 @@ class LogReader {
   const std::map<std::int64_t, Boot>& boots() const { return boots_; }
   /// Null if the file's record of it is lost.
   const Boot* boot(std::int64_t number) const;
-  /// The number of each device's latest row, ascending. Removed devices are left out.
-  const std::vector<std::int64_t>& latest_rows() const { return latest_rows_; }
-  /// Null if the row is damaged. Valid until the next call.
+  std::optional<LastRun> last_run() const;
+  /// Visits each device's latest row in the file's order, until `visit` returns false. Returns
+  /// whether it reached the end. Removed devices are left out.
+  bool for_each_device(const std::function<bool(Entry&)>& visit);
+  /// Reads such a row again. Null if it is damaged. Valid until the next is read.
   Entry* read(std::int64_t number);
+  void for_each_record(const std::function<void(const RecordRow&)>& visit);
 
   /// About what all rows take in the file, outdated ones included.
   std::uint64_t log_bytes() const { return log_bytes_; }
   /// What was first found wrong, if anything.
-  const std::optional<std::string>& damage() const { return damage_; }
+  const std::optional<std::string>& damage() const { return file_.damage(); }
   /// A lower bound: rows lost from either end of the log leave no gap to count.
   std::uint64_t lost_rows() const { return lost_rows_; }
 
  private:
-  void use(Database opened);
-  bool use_mended_copy();
   void read_boots();
-  void index_log();
-  void scan(const char* sql, const std::function<bool(const Statement&)>& visit);
+  void index_log(std::uintmax_t file_bytes);
   bool load_row(const Statement& found);
   bool load_names(std::int64_t field_set);
-  /// Runs `work`, and returns false if damage stopped it.
-  bool survive(const std::function<void()>& work);
-  void note_damage(const std::string& cause);
 
-  std::filesystem::path path_;
-  /// The file in memory, if its own first page is of no use.
-  std::vector<unsigned char> mended_;
-  std::optional<Database> database_;
+  FileReader file_;
   std::optional<Statement> find_row_;
   std::optional<Statement> find_names_;
   Checksum checksum_;
@@ -69,10 +67,13 @@ class LogReader {
   Entry entry_;
 
   std::map<std::int64_t, Boot> boots_;
-  std::vector<std::int64_t> latest_rows_;
+  std::int64_t first_row_ = 0;
+  /// For each row from the first: whether it is the latest of a device that was not removed.
+  std::vector<bool> is_latest_;
+  /// Among the rows of the last boot.
+  BootTime newest_time_ = BootTime::min();
   std::uint64_t log_bytes_ = 0;
   std::uint64_t lost_rows_ = 0;
-  std::optional<std::string> damage_;
 };
 
 }  // namespace edgestate::snapshot

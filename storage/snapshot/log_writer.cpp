@@ -3,14 +3,17 @@
 #include <sqlite3.h>
 #include <xxhash.h>
 
+#include <algorithm>
+
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
+#include "storage/snapshot/stream_tables.hpp"
 
 namespace edgestate::snapshot {
 namespace {
 
-// Small snapshots keep rewriting the same few pages, which a later checkpoint copies only once.
-constexpr int checkpoint_pages = 256;
+// A full disk has little room for the WAL, which takes each page that is deleted or moved.
+constexpr unsigned pages_shed_at_once = 16;
 // Forgetting a field set only means that it is written again.
 constexpr std::size_t most_remembered_sets = 8192;
 
@@ -25,9 +28,13 @@ Database open_for_writing(const std::string& path, const char* vfs) {
     // Before WAL mode, so that the file's own first bytes always say whose it is.
     create_schema(database);
   }
+  const auto version = static_cast<std::uint32_t>(database.integer("PRAGMA user_version"));
   check_identity(path, static_cast<std::uint32_t>(database.integer("PRAGMA application_id")),
-                 static_cast<std::uint32_t>(database.integer("PRAGMA user_version")));
+                 version);
   database.execute("PRAGMA journal_mode = WAL");
+  if (version < format_version) {
+    upgrade_schema(database);
+  }
   return database;
 }
 
@@ -37,9 +44,12 @@ int note_wal_size(void* pages, sqlite3* /*connection*/, const char* /*name*/, in
 }
 
 // Shrinking the file means moving pages, and the log soon grows back into those that a compaction
-// frees. So it shrinks only when the fleet has.
-unsigned pages_to_give_back(void* /*unused*/, const char* /*name*/, unsigned pages,
+// frees. So it shrinks only when the fleet has, or when the disk is full.
+unsigned pages_to_give_back(void* shedding, const char* /*name*/, unsigned pages,
                             unsigned free_pages, unsigned /*page_size*/) {
+  if (*static_cast<bool*>(shedding)) {
+    return std::min(free_pages, 2 * pages_shed_at_once);
+  }
   constexpr unsigned slack_pages = (4 << 20) / page_bytes;
   const unsigned used = pages - free_pages;
   return free_pages > used + used / 4 + slack_pages ? free_pages : 0;
@@ -50,11 +60,13 @@ unsigned pages_to_give_back(void* /*unused*/, const char* /*name*/, unsigned pag
 LogWriter::LogWriter(const std::string& path, const char* vfs)
     : database_(open_for_writing(path, vfs)),
       insert_row_(database_, "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"),
-      insert_field_set_(database_, "INSERT INTO field_sets VALUES (?, ?, ?)") {
+      insert_field_set_(database_, "INSERT INTO field_sets VALUES (?, ?, ?)"),
+      replace_record_(database_, "REPLACE INTO records VALUES (?, ?, ?, ?, ?)"),
+      delete_record_(database_, "DELETE FROM records WHERE number = ?") {
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
   // This also turns automatic checkpoints off.
   sqlite3_wal_hook(database_.handle(), note_wal_size, &wal_pages_);
-  sqlite3_autovacuum_pages(database_.handle(), pages_to_give_back, nullptr, nullptr);
+  sqlite3_autovacuum_pages(database_.handle(), pages_to_give_back, &shedding_, nullptr);
 }
 
 void LogWriter::begin(const Boot& boot, bool replace) {
@@ -111,13 +123,39 @@ void LogWriter::append(const Row& row) {
   appended_bytes_ += row.stored_bytes();
 }
 
+void LogWriter::write(const RecordRow& record) {
+  const auto& [number, kind, key, value] = record;
+  if (kind.empty()) {
+    delete_record_.with(number).step();
+  } else {
+    replace_record_.with(number, kind, key, value, checksum_.of(number, kind, key, value)).step();
+  }
+}
+
+void LogWriter::delete_records() {
+  database_.execute("DELETE FROM records");
+}
+
 std::uint64_t LogWriter::commit() {
   database_.execute("COMMIT");
   return appended_bytes_;
 }
 
-bool LogWriter::checkpoint() {
-  if (wal_pages_ < checkpoint_pages) {
+std::pair<std::uint64_t, std::uint64_t> LogWriter::shed_history() {
+  constexpr std::uint64_t step = std::uint64_t{pages_shed_at_once} * page_bytes;
+  database_.execute("BEGIN IMMEDIATE");
+  StreamTables streams(database_);
+  const std::uint64_t before = streams.bytes();
+  streams.trim({.max_bytes = before - std::min(before, step), .most_freed_bytes = step});
+  const std::uint64_t after = streams.record_size();
+  shedding_ = true;
+  database_.execute("COMMIT");
+  shedding_ = false;
+  return {before, after};
+}
+
+bool LogWriter::checkpoint(int least_pages) {
+  if (wal_pages_ < least_pages) {
     return true;
   }
   const auto run = [this](int mode, int* held, int* copied) {
@@ -133,7 +171,7 @@ bool LogWriter::checkpoint() {
     return false;
   }
   // A WAL of the usual size stays, as overwriting it spares the file system's own journal.
-  if (held > 2 * checkpoint_pages && !run(SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr)) {
+  if (held > 2 * usual_checkpoint_pages && !run(SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr)) {
     return false;
   }
   wal_pages_ = 0;

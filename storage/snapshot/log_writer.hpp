@@ -11,21 +11,32 @@
 
 namespace edgestate::snapshot {
 
-/// A connection that appends to the log. After a `DatabaseError` it is good only for destroying,
+/// Small snapshots keep rewriting the same few pages, which a later checkpoint copies only once.
+inline constexpr int usual_checkpoint_pages = 256;
+
+/// A connection that writes to the file. After a `DatabaseError` it is good only for destroying,
 /// which rolls back.
 class LogWriter {
  public:
-  /// Gives an empty file its schema.
+  /// Gives an empty file its schema, and upgrades one of an earlier format.
   LogWriter(const std::string& path, const char* vfs);
 
-  /// Starts a transaction. With `replace`, its rows take the place of all that the file holds.
+  /// Starts a transaction. With `replace`, its rows take the place of all that the log holds.
   void begin(const Boot& boot, bool replace);
   void append(const Row& row);
+  void write(const RecordRow& record);
+  void delete_records();
+  /// For the streams, within the transaction.
+  Database& database() { return database_; }
   /// Returns about how many bytes the transaction added to the log.
   std::uint64_t commit();
 
-  /// Folds the WAL into the file, if it has grown enough. Returns false if a reader is in the way.
-  bool checkpoint();
+  /// Deletes some of the oldest history, and gives its room back to the disk. Returns the size of
+  /// the streams before and after.
+  std::pair<std::uint64_t, std::uint64_t> shed_history();
+
+  /// Folds the WAL into the file, if it has `least_pages`. Returns false if a reader is in the way.
+  bool checkpoint(int least_pages);
   /// Makes closing leave the file and its WAL as they are.
   void abandon();
 
@@ -36,6 +47,8 @@ class LogWriter {
   Database database_;
   Statement insert_row_;
   Statement insert_field_set_;
+  Statement replace_record_;
+  Statement delete_record_;
   Checksum checksum_;
   /// By a 128-bit hash of the names, which can be long.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::int64_t> field_sets_;
@@ -44,6 +57,7 @@ class LogWriter {
   std::int64_t boot_ = 0;
   std::uint64_t appended_bytes_ = 0;
   int wal_pages_ = 0;
+  bool shedding_ = false;
 };
 
 }  // namespace edgestate::snapshot

@@ -20,6 +20,7 @@ class MemoryPersistence final : public Persistence, private Streams, private sna
   Streams& streams() override { return *this; }
   void include_device(std::string_view /*id*/) override {}
 
+  bool is_awaited() const { return !waiting_.empty(); }
   /// Answers the saves and reads that wait, the saves with `failure`. Returns whether any waited.
   bool settle(const std::optional<SnapshotFailure>& failure = std::nullopt);
 

@@ -63,14 +63,14 @@ class RecordTable::Kind final : public Records {
 
   bool has_changes() const { return !changes_.empty(); }
 
-  void take(Selection selection, std::vector<RecordRow>& rows) {
-    was_taken_ = selection != Selection::requested || requested_ || awaits_commit_;
+  void take(WriteKind write, std::vector<RecordRow>& rows) {
+    was_taken_ = write != WriteKind::partial || requested_;
     if (!was_taken_) {
       return;
     }
-    awaits_commit_ = std::exchange(requested_, false) || awaits_commit_;
+    requested_ = false;
     highest_written_ = table_.last_number_;
-    if (selection == Selection::all) {
+    if (write == WriteKind::rewrite) {
       for (const Record& record : records_) {
         changes_[record.second.number] = {.record = &record};
       }
@@ -87,7 +87,6 @@ class RecordTable::Kind final : public Records {
   void confirm() {
     if (was_taken_) {
       std::erase_if(changes_, [](const auto& change) { return change.second.taken; });
-      awaits_commit_ = false;
     }
   }
 
@@ -113,8 +112,6 @@ class RecordTable::Kind final : public Records {
   /// A row above this was never handed to the file, so erasing it needs no write.
   std::int64_t highest_written_ = 0;
   bool requested_ = false;
-  /// A requested save was taken, and has yet to succeed.
-  bool awaits_commit_ = false;
   bool was_taken_ = false;
 };
 
@@ -143,10 +140,10 @@ bool RecordTable::has_changes() const {
   return std::ranges::any_of(kinds_, [](const auto& kind) { return kind.second->has_changes(); });
 }
 
-std::vector<RecordRow> RecordTable::take(Selection selection) {
+std::vector<RecordRow> RecordTable::take(WriteKind write) {
   std::vector<RecordRow> rows;
   for (const auto& [name, kind] : kinds_) {
-    kind->take(selection, rows);
+    kind->take(write, rows);
   }
   return rows;
 }

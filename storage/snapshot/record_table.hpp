@@ -23,14 +23,6 @@ class RecordSaver {
 /// The records of every kind in memory, and which of them the file lacks.
 class RecordTable {
  public:
-  enum class Selection : std::uint8_t {
-    /// The changes to the kinds whose `save` was called.
-    requested,
-    changed,
-    /// For a file that is written anew.
-    all,
-  };
-
   explicit RecordTable(RecordSaver& saver);
   ~RecordTable();
 
@@ -40,7 +32,8 @@ class RecordTable {
   bool has_changes() const;
 
   /// Returns the rows that a transaction is to write. They count as changed until `confirm`.
-  std::vector<RecordRow> take(Selection selection);
+  /// A partial one takes only the kinds whose `save` was called.
+  std::vector<RecordRow> take(WriteKind write);
   /// What was last taken is on disk.
   void confirm();
 

@@ -87,6 +87,8 @@ Claim claim_of(const LoggedDevice& device, const Store& store) {
 
 /// Greater is more worth keeping: its claim, then how well its time is known, its boot, its time.
 using Worth = std::tuple<Claim, int, std::int64_t, Duration>;
+/// With the number of its row.
+using RankedRow = std::pair<Worth, std::int64_t>;
 
 Worth worth_of(const LogReader::Entry& entry, const Store& store) {
   const LoggedDevice& device = entry.device;
@@ -105,6 +107,7 @@ Worth worth_of(const LogReader::Entry& entry, const Store& store) {
 class Loader {
  public:
   struct Tally {
+    std::uint64_t loaded = 0;
     std::uint64_t live_bytes = 0;
     std::uint64_t awaiting_date = 0;
     std::uint64_t lost_age = 0;
@@ -119,54 +122,80 @@ class Loader {
   Tally load() {
     // The file's own order is much quicker to read, and nearly always everything fits.
     if (!load_in_file_order()) {
+      constexpr std::uint64_t least_round = 65536;
+      const auto round = static_cast<std::size_t>(least_round + tally_.loaded * 5 / 4);
       empty_store();
       tally_ = {};
-      load_by_worth();
+      load_by_worth(round);
     }
     return tally_;
   }
 
  private:
   bool load_in_file_order() {
-    return std::ranges::all_of(log_.latest_rows(), [this](std::int64_t number) {
-      LogReader::Entry* entry = log_.read(number);
-      return entry == nullptr || add(*entry) == Outcome::applied;
+    return log_.for_each_device(
+        [this](LogReader::Entry& entry) { return add(entry) == Outcome::applied; });
+  }
+
+  /// Sorting all rows would take memory for each, so it goes in rounds of `most_at_once`.
+  void load_by_worth(std::size_t most_at_once) {
+    std::optional<RankedRow> below;
+    std::vector<RankedRow> rows;
+    do {
+      rows = best_rows(below, most_at_once);
+      for (const RankedRow& row : rows) {
+        if (LogReader::Entry* entry = log_.read(row.second)) {
+          add_or_leave_out(*entry, std::get<Claim>(row.first));
+        }
+        below = row;
+      }
+    } while (rows.size() == most_at_once);
+    tally_.left_out = saved_devices_ - tally_.loaded;
+  }
+
+  /// The best of those that may still fit, in falling order.
+  std::vector<RankedRow> best_rows(const std::optional<RankedRow>& below, std::size_t most) {
+    std::vector<RankedRow> rows;
+    rows.reserve(most + 1);
+    saved_devices_ = 0;
+    log_.for_each_device([&](const LogReader::Entry& entry) {
+      const RankedRow row{worth_of(entry, store_), entry.number};
+      ++saved_devices_;
+      if ((below && row >= *below) || !may_fit(entry, std::get<Claim>(row.first))) {
+        return true;
+      }
+      rows.push_back(row);
+      std::ranges::push_heap(rows, std::greater{});
+      if (rows.size() > most) {
+        std::ranges::pop_heap(rows, std::greater{});
+        rows.pop_back();
+      }
+      return true;
     });
+    std::ranges::sort_heap(rows, std::greater{});
+    return rows;
   }
 
-  void load_by_worth() {
-    std::vector<std::pair<Worth, std::int64_t>> rows;
-    for (const std::int64_t number : log_.latest_rows()) {
-      if (const LogReader::Entry* entry = log_.read(number)) {
-        rows.emplace_back(worth_of(*entry, store_), number);
-      }
-    }
-    std::ranges::sort(rows, std::greater{});
-
-    // One large device must not shut out the rest, nor an older one slip in ahead of its like.
-    std::size_t most_bytes = std::numeric_limits<std::size_t>::max();
-    for (const auto& [worth, number] : rows) {
-      LogReader::Entry* entry = log_.read(number);
-      if (entry == nullptr) {
-        continue;
-      }
-      const Claim claim = std::get<Claim>(worth);
-      const bool tried = claim != Claim::none || entry->bytes <= most_bytes;
-      const Outcome outcome = tried ? add(*entry) : Outcome::store_full;
-      if (outcome == Outcome::store_full) {
-        most_bytes = std::min(most_bytes, tried ? entry->bytes / 2 : most_bytes);
-      }
-      if (outcome != Outcome::applied) {
-        leave_out(entry->device.id, claim >= Claim::pinned);
-      }
-    }
+  bool may_fit(const LogReader::Entry& entry, Claim claim) const {
+    return claim != Claim::none || entry.bytes <= most_bytes_;
   }
 
-  void leave_out(std::string_view id, bool pinned) {
-    if (tally_.left_out++ == 0) {
-      append_json_string(tally_.first_left_out, id);
+  void add_or_leave_out(LogReader::Entry& entry, Claim claim) {
+    if (!may_fit(entry, claim)) {
+      return;
     }
-    tally_.pinned_left_out += pinned ? 1 : 0;
+    const Outcome outcome = add(entry);
+    if (outcome == Outcome::applied) {
+      return;
+    }
+    if (outcome == Outcome::store_full) {
+      // One large device must not shut out the rest, nor an older one slip in ahead of its like.
+      most_bytes_ = std::min(most_bytes_, entry.bytes / 2);
+    }
+    if (tally_.first_left_out.empty()) {
+      append_json_string(tally_.first_left_out, entry.device.id);
+    }
+    tally_.pinned_left_out += claim >= Claim::pinned ? 1 : 0;
   }
 
   void empty_store() {
@@ -208,6 +237,7 @@ class Loader {
     const Outcome outcome = store_.restore(
         {device.id, device.facts, device.readings, device.notes, restored_snapshot}, now_);
     if (outcome == Outcome::applied) {
+      ++tally_.loaded;
       tally_.live_bytes += entry.bytes;
       tally_.awaiting_date += awaiting_date ? 1 : 0;
       tally_.lost_age += lost_age ? 1 : 0;
@@ -220,6 +250,8 @@ class Loader {
   const Boot& boot_;
   BootTime now_;
   Tally tally_;
+  std::uint64_t saved_devices_ = 0;
+  std::size_t most_bytes_ = std::numeric_limits<std::size_t>::max();
 };
 
 std::string count_of(std::uint64_t count, const std::string& noun) {
@@ -266,10 +298,13 @@ void follow_clock(Boot& boot, const ClockState& clock) {
   }
 }
 
-Restored restore_store(Store& store, SnapshotFile& file, const ClockState& clock, BootTime now) {
+Restored restore_store(Store& store, RecordTable& records, SnapshotFile& file,
+                       const ClockState& clock, BootTime now) {
   std::optional<LogReader> log(std::in_place, file.path());
   Restored restored{.boot = identify_boot(*log, clock, now), .log_bytes = log->log_bytes()};
   const Loader::Tally tally = Loader(store, *log, restored.boot, now).load();
+  log->for_each_record([&records](const RecordRow& row) { records.restore(row); });
+  restored.report.last_run = log->last_run();
   restored.report.devices = store.stats().devices;
   restored.live_bytes = tally.live_bytes;
   restored.expects_clock =

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "storage/snapshot/format.hpp"
+#include "storage/snapshot/record_table.hpp"
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 
@@ -25,9 +26,10 @@ struct Restored {
   std::uint64_t live_bytes = 0;
 };
 
-/// Fills an empty store from the file. Sets a corrupt file aside, and keeps a copy of one that does
-/// not fit. Throws `SnapshotError`.
-Restored restore_store(Store& store, SnapshotFile& file, const ClockState& clock, BootTime now);
+/// Fills an empty store and record table from the file. Sets a corrupt file aside, and keeps a copy
+/// of one that does not fit. Throws `SnapshotError`.
+Restored restore_store(Store& store, RecordTable& records, SnapshotFile& file,
+                       const ClockState& clock, BootTime now);
 
 /// Takes in what the clock says now. An offset that was synchronised outlasts a lost time service.
 void follow_clock(Boot& boot, const ClockState& clock);

@@ -170,6 +170,7 @@ fs::path SnapshotFile::set_aside() {
       }
     }
     flush_to_disk(path_.parent_path());
+    set_aside_ = name;
     return name;
   } catch (const std::system_error& error) {
     throw SnapshotError(path_.string() + " is corrupt and cannot be set aside: " +

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string_view>
+#include <utility>
 
 namespace edgestate::snapshot {
 
@@ -63,6 +65,8 @@ class SnapshotFile {
   void reclaim();
   /// Renames a corrupt file, with its WAL, and returns the new name. It has then `moved`.
   std::filesystem::path set_aside();
+  /// The name that `set_aside` gave, if it has been called since the last call of this.
+  std::optional<std::filesystem::path> take_set_aside() { return std::exchange(set_aside_, {}); }
   /// Copies the file, with its WAL, and returns the copy's name once it is on disk.
   std::filesystem::path keep_copy() const;
 
@@ -71,6 +75,7 @@ class SnapshotFile {
 
   std::filesystem::path path_;
   Descriptor claim_;
+  std::optional<std::filesystem::path> set_aside_;
 };
 
 }  // namespace edgestate::snapshot

@@ -8,7 +8,10 @@
 #include "storage/snapshot/batch_writer.hpp"
 #include "storage/snapshot/change_collector.hpp"
 #include "storage/snapshot/log_size.hpp"
+#include "storage/snapshot/persistence.hpp"
+#include "storage/snapshot/record_table.hpp"
 #include "storage/snapshot/restore.hpp"
+#include "storage/snapshot/stream_queue.hpp"
 #include "storage/snapshot/write_budget.hpp"
 #include "storage/snapshot/writer_thread.hpp"
 
@@ -20,23 +23,30 @@ constexpr Duration longest_disk_silence = std::chrono::minutes{1};
 // The log grows while compaction is put off, so a brief fault must not put it off for long.
 constexpr Duration first_compaction_retry = std::chrono::seconds{5};
 constexpr Duration longest_compaction_retry = std::chrono::minutes{10};
+constexpr Duration history_pause = std::chrono::minutes{1};
+constexpr std::uint64_t first_shed_bytes = std::uint64_t{256} << 10;
+constexpr std::uint64_t most_shed_bytes = std::uint64_t{16} << 20;
+// Writing history in smaller parts would be mostly overhead.
+constexpr std::uint64_t least_history_write = std::uint64_t{256} << 10;
 
 }  // namespace
 
-class Snapshotter::Impl {
+class Snapshotter::Impl final : public Persistence, private snapshot::RecordSaver {
  public:
   Impl(Store& store, SnapshotOptions options, std::function<void()> wake)
       : store_(store),
         options_(std::move(options)),
         wake_(std::move(wake)),
         budget_(options_.max_write_per_day),
-        writer_(options_.path),
-        thread_(writer_, wake_) {
+        writer_(options_.path, options_.max_write_per_day),
+        thread_(writer_, wake_),
+        streams_(thread_, wake_) {
     status_.interval = options_.interval;
   }
 
   RestoreReport restore(const ClockState& clock, BootTime now) {
-    snapshot::Restored restored = snapshot::restore_store(store_, writer_.file(), clock, now);
+    snapshot::Restored restored =
+        snapshot::restore_store(store_, records_, writer_.file(), clock, now);
     // Only now, as a restore that runs out of room takes devices out again.
     collector_.emplace(store_);
     boot_ = restored.boot;
@@ -61,8 +71,9 @@ class Snapshotter::Impl {
     if (const auto result = thread_.take_result()) {
       conclude(*result, now);
     }
-    if (phase_ == Phase::idle && is_due(now)) {
-      start(now);
+    streams_.deliver_reads();
+    if (phase_ == Phase::idle) {
+      start_what_is_due(now);
     }
     if (phase_ == Phase::collecting && thread_.has_room()) {
       send_slice(now);
@@ -78,13 +89,18 @@ class Snapshotter::Impl {
   }
 
   void request(Done done) {
-    waiting_.push_back(std::move(done));
-    wake_();
+    snapshot_requested_ = true;
+    save_records(std::move(done));
   }
+
+  Records& records(std::string_view kind) override { return records_.of_kind(kind); }
+  Streams& streams() override { return streams_; }
+  void include_device(std::string_view id) override { collector_->include(id); }
 
   std::optional<SnapshotFailure> finish(const ClockState& clock, BootTime now) {
     bool finished = false;
     std::optional<SnapshotFailure> outcome;
+    snapshot_requested_ = true;
     waiting_.emplace_back([&](const std::optional<SnapshotFailure>& failure) {
       finished = true;
       outcome = failure;
@@ -103,10 +119,11 @@ class Snapshotter::Impl {
   SnapshotStatus status() const {
     SnapshotStatus status = status_;
     status.warning = wal_warning_ ? wal_warning_ : compaction_warning_;
+    status.warning = status.warning ? status.warning : shed_warning_;
     status.warning = status.warning ? status.warning : corruption_warning_;
     if (!status.warning && overrun_) {
       status.warning =
-          "snapshots for desired state, leases and POST /api/v1/snapshot have passed "
+          "writes for desired state, leases, the registry and POST /api/v1/snapshot have passed "
           "max_write_per_day, which cannot hold them back; ask less often to spare the disk";
     }
     status.awaiting_clock = expects_clock_ && !boot_.synchronised;
@@ -115,12 +132,12 @@ class Snapshotter::Impl {
 
  private:
   enum class Phase : std::uint8_t { idle, collecting, committing };
-  enum class Kind : std::uint8_t {
-    append,
-    /// A rewrite that only saves room, so that an append will do if it fails.
-    compaction,
-    rewrite,
-  };
+  using Kind = snapshot::WriteKind;
+
+  void save_records(Done done) override {
+    waiting_.push_back(std::move(done));
+    wake_();
+  }
 
   static void answer(std::vector<Done>& requests, const std::optional<SnapshotFailure>& failure) {
     // A callback may ask for another snapshot.
@@ -136,15 +153,28 @@ class Snapshotter::Impl {
     }
   }
 
-  bool is_due(BootTime now) {
-    if (!waiting_.empty() || !serving_.empty() || retry_now_) {
-      return true;
+  void start_what_is_due(BootTime now) {
+    retry_now_ = streams_.take_damage() || retry_now_;
+    // After a failure, only a whole snapshot can tell what the file lacks.
+    const bool needs_whole = !waiting_.empty() && (status_.failure || must_rewrite_);
+    if (snapshot_requested_ || retry_now_ || needs_whole || is_due(now)) {
+      start(choose_kind(now), now);
+    } else if (!waiting_.empty() || history_cannot_wait(now)) {
+      start(Kind::partial, now);
     }
+  }
+
+  bool history_cannot_wait(BootTime now) const {
+    return streams_.is_pressing() && !status_.failure && !must_rewrite_ &&
+           now >= history_paused_until_ && budget_.spare(now) >= least_history_write;
+  }
+
+  bool is_due(BootTime now) {
     if (now < next_due_) {
       return false;
     }
-    if (collector_->has_changes() || must_rewrite_ || status_.failure || wal_warning_ ||
-        boot_ != saved_boot_) {
+    if (collector_->has_changes() || records_.has_changes() || streams_.has_work() ||
+        must_rewrite_ || status_.failure || wal_warning_ || boot_ != saved_boot_ || log_grew_) {
       return true;
     }
     next_due_ = now + options_.interval;
@@ -152,28 +182,44 @@ class Snapshotter::Impl {
     return false;
   }
 
-  Kind choose_kind(BootTime now) const {
+  Kind choose_kind(BootTime now) {
+    must_rewrite_ = must_rewrite_ || collector_->lost_removals();
     if (must_rewrite_) {
       return Kind::rewrite;
     }
     // While the WAL cannot be folded in, a rewrite would only add to it.
-    const bool may_compact = !status_.failure && !wal_warning_ && now >= compact_after_;
+    const bool may_compact =
+        !status_.failure && !wal_warning_ && shed_bytes_ == 0 && now >= compact_after_;
     const bool is_awaited = !waiting_.empty();
     return may_compact && log_size_.wants_compaction(store_.stats(), is_awaited) ? Kind::compaction
                                                                                  : Kind::append;
   }
 
-  void start(BootTime now) {
-    must_rewrite_ = must_rewrite_ || collector_->lost_removals();
-    kind_ = choose_kind(now);
-    collector_->start(kind_ != Kind::append);
+  void start(Kind kind, BootTime now) {
+    kind_ = kind;
+    collector_->start(kind);
+    // A second attempt serves the same requests.
+    was_requested_ = std::exchange(snapshot_requested_, false) || (retry_now_ && was_requested_);
+    stream_work_ = take_stream_work(now);
     std::ranges::move(waiting_, std::back_inserter(serving_));
     waiting_.clear();
     saved_boot_ = boot_;
-    next_batch_ = {.begins = boot_, .rewrites = kind_ != Kind::append};
+    next_batch_ = {
+        .begins = boot_, .kind = kind, .shed_bytes = shed_bytes_, .records = records_.take(kind)};
     started_ = now;
     retry_now_ = false;
     phase_ = Phase::collecting;
+  }
+
+  /// History gets only what the disk and the budget can spare, unless a snapshot was asked for.
+  std::shared_ptr<const snapshot::StreamWork> take_stream_work(BootTime now) {
+    const bool is_awaited_part = kind_ == Kind::partial && !waiting_.empty();
+    const bool is_paused = now < history_paused_until_ && (retry_now_ || !was_requested_);
+    if (is_awaited_part || is_paused || !streams_.has_work()) {
+      return nullptr;
+    }
+    const std::uint64_t bytes = was_requested_ ? UINT64_MAX : budget_.spare(now);
+    return std::make_shared<const snapshot::StreamWork>(streams_.take(bytes));
   }
 
   void send_slice(BootTime now) {
@@ -182,6 +228,7 @@ class Snapshotter::Impl {
     if (next_batch_.commits) {
       phase_ = Phase::committing;
       collected_from_ = store_.stats();
+      next_batch_.streams = stream_work_;
     }
     if (next_batch_.commits || !next_batch_.rows.empty()) {
       thread_.push(std::exchange(next_batch_, {}));
@@ -193,47 +240,90 @@ class Snapshotter::Impl {
     if (result.corruption_warning) {
       corruption_warning_ = result.corruption_warning;
     }
+    if (result.stream_bytes) {
+      streams_.set_disk_bytes(*result.stream_bytes);
+    }
+    if (result.shed_history) {
+      shed_warning_ = "the disk is full, so the oldest history was deleted to make room";
+      history_paused_until_ = now + history_pause;
+    }
     if (!result.failure && !result.needs_rewrite) {
       record_success(result, now);
-    } else if (result.needs_rewrite) {
-      must_rewrite_ = true;
-      retry_now_ = true;
-    } else if (kind_ == Kind::compaction) {
-      compaction_warning_ = "compaction is put off: " + result.failure->cause;
-      compact_after_ = now + compaction_retry_;
-      compaction_retry_ = std::min(compaction_retry_ * 2, longest_compaction_retry);
-      retry_now_ = true;
     } else {
-      status_.failure = result.failure;
+      retry_now_ = prepare_retry(result, now);
     }
-    schedule(result.written_bytes, now);
+    stream_work_.reset();
+    schedule(result, now);
     if (!retry_now_) {
+      shed_bytes_ = 0;
       answer(serving_, status_.failure);
     }
   }
 
+  /// Returns whether another attempt, made at once, may succeed.
+  bool prepare_retry(const snapshot::WriteResult& result, BootTime now) {
+    if (result.needs_rewrite) {
+      must_rewrite_ = true;
+      return true;
+    }
+    if (kind_ == Kind::compaction) {
+      compaction_warning_ = "compaction is put off: " + result.failure->cause;
+      compact_after_ = now + compaction_retry_;
+      compaction_retry_ = std::min(compaction_retry_ * 2, longest_compaction_retry);
+      return true;
+    }
+    // History gives way: first what is new, then more and more of what the file has.
+    if (result.failure->disk_full && stream_work_) {
+      history_paused_until_ = now + history_pause;
+      return true;
+    }
+    const bool may_shed = shed_bytes_ == 0 || result.shed_history;
+    if (result.failure->disk_full && may_shed && streams_.stats().disk_bytes > 0) {
+      history_paused_until_ = now + history_pause;
+      shed_bytes_ = std::clamp(2 * shed_bytes_, first_shed_bytes, most_shed_bytes);
+      return true;
+    }
+    status_.failure = result.failure;
+    return false;
+  }
+
   void record_success(const snapshot::WriteResult& result, BootTime now) {
     collector_->confirm();
-    if (kind_ == Kind::append) {
+    records_.confirm();
+    if (stream_work_) {
+      streams_.confirm(*stream_work_, result.streams_trimmed);
+      shed_warning_.reset();
+    }
+    wal_warning_ = result.wal_warning;
+    status_.failure.reset();
+    log_grew_ = kind_ == Kind::partial && (log_grew_ || result.appended_bytes > 0);
+    if (kind_ == Kind::partial || kind_ == Kind::append) {
       log_size_.add(result.appended_bytes);
     } else {
       log_size_.measure(result.appended_bytes, result.appended_bytes, collected_from_);
       compaction_warning_.reset();
       compaction_retry_ = first_compaction_retry;
     }
-    must_rewrite_ = false;
-    wal_warning_ = result.wal_warning;
-    status_.failure.reset();
-    status_.last = now;
+    if (kind_ != Kind::partial) {
+      must_rewrite_ = false;
+      status_.last = now;
+    }
   }
 
-  void schedule(std::uint64_t written, BootTime now) {
+  void schedule(const snapshot::WriteResult& result, BootTime now) {
+    const std::uint64_t written = result.written_bytes;
     status_.bytes_written += written;
     if (!serving_.empty()) {
       budget_.count_requested(written, now);
     }
-    const double compaction = static_cast<double>(written) * collector_->unchanged_share();
-    const Duration wait = budget_.spend(written, static_cast<std::uint64_t>(compaction), started_);
+    if (kind_ == Kind::partial && !status_.failure) {
+      budget_.add_to_next(written);
+      return;
+    }
+    const double compaction =
+        static_cast<double>(written - result.salvage_bytes) * collector_->unchanged_share();
+    const Duration wait = budget_.spend(
+        written, static_cast<std::uint64_t>(compaction) + result.salvage_bytes, started_);
     status_.interval = std::max(options_.interval, wait);
     next_due_ = started_ + status_.interval;
     if (status_.failure) {
@@ -248,7 +338,9 @@ class Snapshotter::Impl {
   snapshot::LogSize log_size_;
   snapshot::BatchWriter writer_;
   std::optional<snapshot::ChangeCollector> collector_;
+  snapshot::RecordTable records_{*this};
   snapshot::WriterThread thread_;
+  snapshot::StreamQueue streams_;
 
   snapshot::Boot boot_;
   snapshot::Boot saved_boot_;
@@ -258,7 +350,9 @@ class Snapshotter::Impl {
   // The snapshot under way.
   Phase phase_ = Phase::idle;
   Kind kind_ = Kind::append;
+  bool was_requested_ = false;
   snapshot::Batch next_batch_;
+  std::shared_ptr<const snapshot::StreamWork> stream_work_;
   BootTime started_;
   BootTime progressed_;
   StoreStats collected_from_;
@@ -269,6 +363,11 @@ class Snapshotter::Impl {
   BootTime next_due_;
   BootTime compact_after_;
   Duration compaction_retry_ = first_compaction_retry;
+  BootTime history_paused_until_ = BootTime::min();
+  std::uint64_t shed_bytes_ = 0;
+  bool snapshot_requested_ = false;
+  /// Partial writes have added to the log, and only a snapshot can compact it.
+  bool log_grew_ = false;
   bool must_rewrite_ = false;
   bool retry_now_ = false;
 
@@ -277,6 +376,7 @@ class Snapshotter::Impl {
   std::optional<std::string> wal_warning_;
   std::optional<std::string> compaction_warning_;
   std::optional<std::string> corruption_warning_;
+  std::optional<std::string> shed_warning_;
 };
 
 Snapshotter::Snapshotter(Store& store, SnapshotOptions options, std::function<void()> wake)
@@ -298,6 +398,10 @@ void Snapshotter::request(Done done) {
 
 std::optional<SnapshotFailure> Snapshotter::finish(const ClockState& clock, BootTime now) {
   return impl_->finish(clock, now);
+}
+
+Persistence& Snapshotter::persistence() {
+  return *impl_;
 }
 
 SnapshotStatus Snapshotter::status() const {

@@ -14,6 +14,8 @@
 
 namespace edgestate {
 
+class Persistence;
+
 struct SnapshotOptions {
   std::filesystem::path path = "edgestate.db";
   Duration interval = std::chrono::seconds{30};
@@ -26,12 +28,21 @@ class SnapshotError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The gateway's run before this one, as far as the file shows it.
+struct LastRun {
+  ClockState clock;
+  /// The latest time, on that run's boot clock, at which it was certainly running.
+  BootTime active_at;
+};
+
 struct RestoreReport {
   std::uint64_t devices = 0;
   /// One line each for the log: a salvaged file, devices left out, ages that are unknown.
   std::vector<std::string> warnings;
   /// The file was corrupt, or even what is never evicted did not all fit.
   bool salvaged = false;
+  /// None for a new file.
+  std::optional<LastRun> last_run;
 };
 
 struct SnapshotFailure {
@@ -81,6 +92,9 @@ class Snapshotter {
   std::optional<SnapshotFailure> finish(const ClockState& clock, BootTime now);
 
   SnapshotStatus status() const;
+
+  /// For the gateway's own records and history. It is no part of the installed interface.
+  Persistence& persistence();
 
  private:
   class Impl;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace edgestate::snapshot {
 namespace {
@@ -32,12 +33,24 @@ Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootT
   credit_ = std::clamp(credit_, 0.0, most_credit_);
 
   const auto changes = static_cast<double>(bytes - compaction);
+  // For the same reason, the writes since the last snapshot can at most double the wait.
+  credit_ -= std::min(std::exchange(unpaid_, 0), std::max(credit_, changes));
   const double instalment = compaction > 0 ? debt_ : std::min(debt_, instalment_per_byte * changes);
   debt_ += static_cast<double>(compaction) - instalment;
   credit_ -= changes + instalment;
 
   const double wait = std::ceil(std::max(0.0, -credit_) / bytes_per_ms_);
   return Duration{static_cast<std::int64_t>(std::min(wait, static_cast<double>(forever.count())))};
+}
+
+std::uint64_t WriteBudget::spare(BootTime now) const {
+  if (bytes_per_ms_ == 0) {
+    return UINT64_MAX;
+  }
+  const double earned = static_cast<double>((now - credited_until_).count()) * bytes_per_ms_;
+  const double credit = std::min(credit_ + earned - unpaid_, most_credit_);
+  // Half of what can be saved up is kept for the snapshots.
+  return static_cast<std::uint64_t>(std::max(0.0, credit - most_credit_ / 2));
 }
 
 void WriteBudget::count_requested(std::uint64_t bytes, BootTime now) {

@@ -20,6 +20,11 @@ class WriteBudget {
   /// pay it off bit by bit; charged at once, it would leave a long time with no snapshot at all.
   Duration spend(std::uint64_t bytes, std::uint64_t compaction, BootTime now);
 
+  /// Accounts for a write between snapshots, which the next one pays for.
+  void add_to_next(std::uint64_t bytes) { unpaid_ += static_cast<double>(bytes); }
+  /// What can be written now without ever delaying a snapshot.
+  std::uint64_t spare(BootTime now) const;
+
   /// Counts a snapshot that could not be put off, as someone waited for it.
   void count_requested(std::uint64_t bytes, BootTime now);
   /// Whether those alone have passed the limit, within a day of the first of them.
@@ -34,6 +39,7 @@ class WriteBudget {
   double bytes_per_ms_;
   double credit_;
   double debt_ = 0;
+  double unpaid_ = 0;
   BootTime credited_until_{};
 };
 

@@ -53,6 +53,47 @@ void WriterThread::wait(bool or_room) {
   changed_.wait(lock, [&] { return result_ || (or_room && queue_.size() < most_queued_batches); });
 }
 
+void WriterThread::push(ReadJob job) {
+  {
+    const std::lock_guard lock(mutex_);
+    reads_.push_back(std::move(job));
+  }
+  changed_.notify_all();
+}
+
+std::vector<ReadJob> WriterThread::take_finished_reads() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(finished_reads_, {});
+}
+
+void WriterThread::wait_for_reads() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return reads_.empty(); });
+}
+
+bool WriterThread::write_next(std::unique_lock<std::mutex>& lock) {
+  const Batch batch = std::move(queue_.front());
+  lock.unlock();
+  std::optional<WriteResult> result = writer_.write(batch);
+  lock.lock();
+
+  const bool has_news = result || queue_.size() >= most_queued_batches;
+  queue_.pop_front();
+  result_ = std::move(result);
+  return has_news;
+}
+
+bool WriterThread::read_next(std::unique_lock<std::mutex>& lock) {
+  ReadJob job = std::move(reads_.front());
+  lock.unlock();
+  writer_.read(job);
+  lock.lock();
+
+  reads_.pop_front();
+  finished_reads_.push_back(std::move(job));
+  return true;
+}
+
 void WriterThread::run() {
   pthread_setname_np(pthread_self(), "snapshot");
   // On Linux this holds for one thread. Where cores are short, messages and replies go first.
@@ -64,20 +105,15 @@ void WriterThread::run() {
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
 
   std::unique_lock lock(mutex_);
+  const auto can_write = [this] {
+    return !result_ && !queue_.empty();
+  };
   while (true) {
-    changed_.wait(lock, [this] { return stopping_ || (!result_ && !queue_.empty()); });
+    changed_.wait(lock, [&] { return stopping_ || can_write() || !reads_.empty(); });
     if (stopping_) {
       break;
     }
-    const Batch batch = std::move(queue_.front());
-    lock.unlock();
-    std::optional<WriteResult> result = writer_.write(batch);
-    lock.lock();
-
-    const bool has_news = result || queue_.size() >= most_queued_batches;
-    queue_.pop_front();
-    result_ = std::move(result);
-    if (has_news) {
+    if (can_write() ? write_next(lock) : read_next(lock)) {
       lock.unlock();
       changed_.notify_all();
       wake_();

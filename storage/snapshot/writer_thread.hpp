@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "storage/snapshot/batch_writer.hpp"
 
@@ -14,7 +15,7 @@ namespace edgestate::snapshot {
 /// Runs a `BatchWriter` on a thread of its own, behind a short queue.
 class WriterThread {
  public:
-  /// `wake` is called from that thread when a full queue has room again, or there is a result.
+  /// `wake` is called from that thread when a full queue has room again, or something has ended.
   WriterThread(BatchWriter& writer, std::function<void()> wake);
   /// Drops what is queued.
   ~WriterThread();
@@ -28,8 +29,17 @@ class WriterThread {
   /// Blocks until there is a result or, if `or_room`, room in the queue.
   void wait(bool or_room);
 
+  /// Reads take their turn when no batch waits.
+  void push(ReadJob job);
+  std::vector<ReadJob> take_finished_reads();
+  /// Blocks until every read has finished.
+  void wait_for_reads();
+
  private:
   void run();
+  // Each releases the lock while it works, and returns whether there is news.
+  bool write_next(std::unique_lock<std::mutex>& lock);
+  bool read_next(std::unique_lock<std::mutex>& lock);
 
   BatchWriter& writer_;
   std::function<void()> wake_;
@@ -37,6 +47,8 @@ class WriterThread {
   std::condition_variable changed_;
   std::deque<Batch> queue_;
   std::optional<WriteResult> result_;
+  std::deque<ReadJob> reads_;
+  std::vector<ReadJob> finished_reads_;
   bool stopping_ = false;
   std::thread thread_;
 };

@@ -165,7 +165,7 @@ def test_a_corrupt_file_is_kept_and_salvaged(gateway):
     gateway.feed_many(states(1000, text="x" * 100))
     gateway.stop()
     damaged = bytearray(gateway.db.read_bytes())
-    damaged[40_960:45_056] = random.Random(1).randbytes(4096)
+    damaged[81_920:86_016] = random.Random(1).randbytes(4096)
     gateway.db.write_bytes(damaged)
 
     gateway.start()

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <csignal>
@@ -14,12 +15,15 @@ namespace edgestate::test {
 namespace {
 
 /// A load that can be worked out again from its numbers: each message removes a device, or sets all
-/// of its fields from the message's own number.
+/// of its fields from the message's own number. It does the same to a record and to an entry of
+/// each stream.
 class Load {
  public:
   static constexpr int devices = 60;
-  /// The number of each device's last message, or 0 if it is absent.
-  using State = std::array<std::uint32_t, devices>;
+  /// The number of a device's last message, or 0 if it is absent: by its row, its record, its
+  /// bucket and its outage.
+  using Shapes = std::array<std::uint32_t, 4>;
+  using State = std::array<Shapes, devices>;
 
   /// In memory that a child process shares.
   struct Progress {
@@ -56,20 +60,29 @@ class Load {
   }
 
   /// Each device must be as it was at the last finished snapshot, or after some later message.
-  void check(const Run& restored) {
+  void check(Run& restored) {
     REQUIRE(restored.warnings() == "");
     std::array<std::set<std::uint32_t>, devices> later;
     for (std::uint32_t message = checked_ + 1; message <= progress_->applied; ++message) {
       const std::uint32_t result = removes(message) ? 0 : message;
       if (message <= progress_->saved) {
-        state_.at(device_of(message)) = result;
+        state_.at(device_of(message)).fill(result);
       } else {
         later.at(device_of(message)).insert(result);
       }
     }
+    const Entries buckets = restored.read(Stream::buckets);
+    const Entries outages = restored.read(Stream::outages);
     for (int device = 0; device < devices; ++device) {
-      const std::uint32_t found = message_in(restored, id_of(device));
-      REQUIRE((found == state_.at(device) || later.at(device).contains(found)));
+      const std::string id = id_of(device);
+      const Shapes found{message_in(restored, id),
+                         message_of(restored.records("load").find(id).value_or("0")),
+                         message_in(buckets, id), message_in(outages, id)};
+      for (std::size_t shape = 0; shape < found.size(); ++shape) {
+        CAPTURE(shape);
+        REQUIRE((found.at(shape) == state_.at(device).at(shape) ||
+                 later.at(device).contains(found.at(shape))));
+      }
       state_.at(device) = found;
     }
     checked_ = progress_->applied;
@@ -95,7 +108,27 @@ class Load {
       const std::string filler = filler_of(message);
       run.apply({.device = id_of(device_of(message)), .removes = removes(message)},
                 {number("first", message), {"filler", filler}, number("last", message)});
+      const std::string id = id_of(device_of(message));
+      const std::string text = std::to_string(message);
+      if (removes(message)) {
+        run.records("load").erase(id);
+        run.streams().erase(Stream::buckets, {minute(0), id});
+        run.streams().erase(Stream::outages, {minute(0), id});
+      } else {
+        run.records("load").put(id, text);
+        run.streams().put(Stream::buckets, entry_at(0, id, text));
+        run.streams().put(Stream::outages, entry_at(0, id, text));
+      }
     }
+  }
+
+  static std::uint32_t message_of(std::string_view text) {
+    return static_cast<std::uint32_t>(std::stoul(std::string(text)));
+  }
+
+  static std::uint32_t message_in(const Entries& entries, const std::string& id) {
+    const auto found = std::ranges::find(entries, StreamKey{minute(0), id}, &StreamEntry::key);
+    return found == entries.end() ? 0 : message_of(found->body);
   }
 
   /// Fails if the fields are not all from one message.
@@ -166,7 +199,10 @@ void check_copy(const Machine& machine, Load& load) {
   fs::copy(machine.folder, other.folder);
   other.clock = machine.clock;
   other.now = machine.now;
-  load.check(Run(other));
+  {
+    Run run(other);
+    load.check(run);
+  }
   REQUIRE(query(other.file(), "PRAGMA integrity_check") == Lines{"ok"});
 }
 
@@ -199,7 +235,7 @@ TEST_CASE("power cuts that drop and tear unsynced writes lose no finished snapsh
 }
 
 TEST_CASE("a crash at each step of making the file leaves one that opens") {
-  for (unsigned changes = 0; changes < 32; changes += stride) {
+  for (unsigned changes = 0; changes < 56; changes += stride) {
     CAPTURE(changes);
     std::mt19937 random(changes);
     for (const bool loses_power : {false, true}) {

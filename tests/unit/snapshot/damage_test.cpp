@@ -7,6 +7,8 @@ namespace {
 
 constexpr int fleet = 2000;
 constexpr std::size_t page = 4096;
+/// The schema and the tables' roots come first.
+constexpr std::size_t roots = 11;
 
 /// Leaves a file of about 50 pages, with no WAL, and returns its bytes.
 std::string save_fleet(Machine& machine) {
@@ -79,7 +81,8 @@ TEST_CASE("a corrupt file is set aside, and what is intact is salvaged") {
     CHECK(salvage(machine, file.replace(100, page - 100, page - 100, '\xAA')) == fleet);
   }
   SUBCASE("a file cut short keeps its start") {
-    CHECK(salvage(machine, file.substr(0, file.size() / 2 + 100)) > fleet / 3);
+    const std::size_t middle_of_log = (roots * page + file.size()) / 2;
+    CHECK(salvage(machine, file.substr(0, middle_of_log + 100)) > fleet / 3);
   }
   SUBCASE("garbage gives an empty start") {
     CHECK(salvage(machine, std::string(10'000, 'x')) == 0);
@@ -94,8 +97,8 @@ TEST_CASE("random damage never gives a wrong value, or a silent loss") {
     CAPTURE(seed);
     std::mt19937 random(seed);
     std::string file = intact;
-    // The starts of pages steer SQLite; the first five pages are the tables' roots.
-    const std::size_t start = random() % (seed % 2 == 0 ? 5 : file.size() / page) * page;
+    // The starts of pages steer SQLite.
+    const std::size_t start = random() % (seed % 2 == 0 ? roots : file.size() / page) * page;
     for (int i = 0; i < 6; ++i) {
       file.at(start + (start == 0 ? 100 : 0) + random() % 64) = static_cast<char>(random());
     }
@@ -178,8 +181,8 @@ TEST_CASE("a file that is not this gateway's to use is refused untouched") {
   }
   SUBCASE("of a newer format") {
     save_fleet(machine);
-    query(machine.file(), "PRAGMA user_version = 2");
-    CHECK(mentions(refusal(machine), "newer snapshot format 2"));
+    query(machine.file(), "PRAGMA user_version = 3");
+    CHECK(mentions(refusal(machine), "newer snapshot format 3"));
   }
   SUBCASE("in use") {
     Run first(machine);

@@ -3,7 +3,7 @@
 
 #include <limits>
 
-#include "rig.hpp"
+#include "power_cut_disk.hpp"
 
 namespace edgestate::test {
 namespace {
@@ -83,21 +83,62 @@ TEST_CASE("a file of format 1 opens whole") {
   check_sample(machine);
 }
 
-TEST_CASE("this build writes format 1, byte for byte") {
+TEST_CASE("a file of format 1 is upgraded to what a new one would be") {
   Machine machine;
-  write_sample(machine);
-  const fs::path sample = machine.folder / "sample.db";
-  fs::copy(FORMAT_1_FILE, sample);
-  for (const char* sql :
-       {"PRAGMA application_id", "PRAGMA user_version", "SELECT * FROM sqlite_schema",
-        "SELECT * FROM boots", "SELECT * FROM field_sets", "SELECT * FROM log"}) {
-    CHECK(query(machine.file(), sql) == query(sample, sql));
-  }
-  // Another version of SQLite, which the header's last field names, may lay pages out differently.
-  const std::string written = read_file(machine.file());
-  const std::string expected = read_file(FORMAT_1_FILE);
-  CHECK((written == expected || written.substr(96, 4) != expected.substr(96, 4)));
+  fs::copy(FORMAT_1_FILE, machine.file());
   check_sample(machine);
+  Machine other;
+  write_sample(other);
+  for (const char* sql : {"PRAGMA user_version", "SELECT * FROM sqlite_schema ORDER BY name"}) {
+    CHECK(query(machine.file(), sql) == query(other.file(), sql));
+  }
+  check_sample(machine);
+  check_sample(other);
+}
+
+TEST_CASE("a power cut at each step of the upgrade loses nothing") {
+  bool finished = false;
+  for (unsigned changes = 0; !finished; changes += stride) {
+    CAPTURE(changes);
+    Machine machine;
+    fs::copy(FORMAT_1_FILE, machine.file());
+    {
+      PowerCutDisk disk(machine, changes);
+      check_sample(machine);
+      finished = disk.has_power();
+      std::mt19937 random(changes);
+      disk.settle(random);
+    }
+    check_sample(machine);
+    REQUIRE(query(machine.file(), "PRAGMA integrity_check") == Lines{"ok"});
+    REQUIRE(query(machine.file(), "PRAGMA user_version") == Lines{"2"});
+  }
+}
+
+TEST_CASE("a disk that fills at each step of the upgrade loses nothing") {
+  bool finished = false;
+  for (int writes = 0; !finished; writes += stride) {
+    CAPTURE(writes);
+    Machine machine;
+    fs::copy(FORMAT_1_FILE, machine.file());
+    std::atomic<int> left = writes;
+    {
+      const FaultyDisk disk([&](const snapshot::FileChange& change) {
+        const bool is_write = change.kind == snapshot::FileChange::Kind::write;
+        return is_write && --left < 0 ? SQLITE_FULL : SQLITE_OK;
+      });
+      check_sample(machine);
+    }
+    finished = left >= 0;
+    check_sample(machine);
+    REQUIRE(query(machine.file(), "PRAGMA user_version") == Lines{"2"});
+  }
+}
+
+TEST_CASE("a file of format 1 that has lost its first page opens whole") {
+  Machine machine;
+  write_file(machine.file(), read_file(FORMAT_1_FILE).replace(0, 4096, 4096, 'x'));
+  CHECK(Run(machine).report.devices == 7);
 }
 
 TEST_CASE("the readings view gives each value its SQL type and its date") {

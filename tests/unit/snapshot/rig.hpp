@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "storage/snapshot/database.hpp"
+#include "storage/snapshot/persistence.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 #include "storage/snapshot/watched_vfs.hpp"
 
@@ -66,6 +67,42 @@ inline Lines query(const fs::path& path, const std::string& sql) {
   };
   REQUIRE(sqlite3_exec(database.handle(), sql.c_str(), add_row, &rows, nullptr) == SQLITE_OK);
   return rows;
+}
+
+inline WallTime minute(int number) {
+  return WallTime{std::chrono::minutes{number}};
+}
+
+/// An entry of a stream that lasts for one minute.
+inline StreamEntry entry_at(int from, std::string subject, std::string body = "{}") {
+  return {{minute(from), std::move(subject)}, minute(from + 1), std::move(body)};
+}
+
+using Entries = std::vector<StreamEntry>;
+
+struct EntryList : StreamReader {
+  bool visit(const StreamEntry& entry) override {
+    entries.push_back(entry);
+    return entries.size() < most;
+  }
+  void deliver(const std::optional<std::string>& cause) override {
+    delivered = true;
+    failure = cause;
+  }
+
+  std::size_t most = SIZE_MAX;
+  Entries entries;
+  bool delivered = false;
+  std::optional<std::string> failure;
+};
+
+inline Entries read_all(Streams& streams, const StreamQuery& wanted, std::size_t most = SIZE_MAX) {
+  const auto list = std::make_shared<EntryList>();
+  list->most = most;
+  streams.read_and_wait(wanted, list);
+  REQUIRE(list->delivered);
+  REQUIRE(list->failure.value_or("") == "");
+  return list->entries;
 }
 
 /// While it lives, snapshots that start go through the watcher.
@@ -168,6 +205,17 @@ class Run {
     step_until([&] { return saved.has_value(); });
     return *saved;
   }
+  /// Saves the records of one kind alone, and returns whether that succeeded.
+  bool save_records(std::string_view kind) {
+    std::optional<bool> saved;
+    records(kind).save([&](const auto& failure) { saved = !failure; });
+    step_until([&] { return saved.has_value(); });
+    return *saved;
+  }
+  Records& records(std::string_view kind) { return snapshots.persistence().records(kind); }
+  Streams& streams() { return snapshots.persistence().streams(); }
+  Entries read(Stream stream) { return read_all(streams(), {.stream = stream}); }
+
   void wait(Duration time = {}) {
     machine.pass(time);
     step();
