@@ -106,7 +106,7 @@ void Gateway::start_control(bool salvaged) {
       control::Environment{.store = store_,
                            .clock = clock_.state(),
                            .now = boot_now,
-                           .save = std::bind_front(&Snapshotter::request, &snapshots_),
+                           .persistence = snapshots_.persistence(),
                            .command_topic = std::bind_front(&Ingest::command_topic, &ingest_),
                            .publish = publisher(),
                            .wake = std::bind_front(&Gateway::work_soon, this),

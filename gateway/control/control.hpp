@@ -6,6 +6,7 @@
 #include "gateway/control/disk.hpp"
 #include "gateway/control/environment.hpp"
 #include "gateway/control/leases.hpp"
+#include "gateway/control/records.hpp"
 
 namespace edgestate {
 
@@ -15,7 +16,7 @@ class Control {
  public:
   explicit Control(control::Environment environment)
       : environment_(std::move(environment)),
-        disk_(environment_),
+        disk_(control::lease_records(environment_)),
         leases_(environment_, disk_,
                 [this](std::span<const std::string> devices) { desired_.notice_lease(devices); }),
         desired_(environment_, disk_, leases_) {}

@@ -106,7 +106,7 @@ void DesiredState::write(std::string_view id, DesiredPatch patch,
     throw Refusal(Refusal::Kind::too_large,
                   fmt::format("the device would have over {} desired values", most_desired_values));
   }
-  write_desired(environment_.store, id, values, now);
+  write_desired(environment_, id, values);
 
   Entry& entry = track(id);
   entry.second.reported.clear();
@@ -131,7 +131,7 @@ void DesiredState::finish_write(const std::string& id, std::uint64_t write, bool
   if (!saved) {
     DesiredValues values = stored_values(id);
     std::erase_if(values, [write](const DesiredValue& value) { return value.write == write; });
-    write_desired(environment_.store, id, values, environment_.now());
+    write_desired(environment_, id, values);
     entry->second.shrunk = true;
   }
   book_now(*entry);
@@ -224,6 +224,7 @@ void DesiredState::on_remove(const DeviceView& device, Removal /*cause*/) {
   if (Entry* entry = find(device.id())) {
     entry->second.shrunk = true;
     book_now(*entry);
+    environment_.persistence.include_device(device.id());
     disk_.save_soon();
   }
 }
@@ -293,7 +294,7 @@ void DesiredState::visit(Entry& entry) {
   const BootTime now = environment_.now();
   DesiredValues values = stored_values(id);
   if (drop_finished(values, delivery)) {
-    write_desired(environment_.store, id, values, now);
+    write_desired(environment_, id, values);
     delivery.shrunk = true;
     // A crash that brought the value back would send it again, perhaps against a person's wish.
     disk_.save_soon();

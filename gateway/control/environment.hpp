@@ -8,7 +8,7 @@
 #include "gateway/decode/command_topic.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
-#include "storage/snapshot/snapshotter.hpp"
+#include "storage/snapshot/persistence.hpp"
 
 namespace edgestate::control {
 
@@ -17,8 +17,7 @@ struct Environment {
   Store& store;
   const ClockState& clock;
   std::function<BootTime()> now;
-  /// As `Snapshotter::request`: it calls back later, in the order of the requests.
-  std::function<void(Snapshotter::Done)> save;
+  Persistence& persistence;
   std::function<std::optional<CommandTopic>(std::string_view id)> command_topic;
   /// Returns whether there was room in the queue.
   std::function<bool(Publication)> publish;

@@ -8,7 +8,7 @@ namespace edgestate::control {
 
 LeaseTable::LeaseTable(const Environment& environment) : environment_(environment) {
   const BootTime now = environment_.now();
-  SavedLeases saved = read_leases(environment_.store, now);
+  SavedLeases saved = read_leases(environment_);
   last_fence_ = saved.last_fence;
   for (LeaseRecord& record : saved.leases) {
     // A snapshot can hold a lease and miss the end of the one before it.
@@ -16,7 +16,7 @@ LeaseTable::LeaseTable(const Environment& environment) : environment_(environmen
       return by_device(device) != nullptr;
     };
     if (std::ranges::any_of(record.devices, is_leased)) {
-      erase_lease(environment_.store, record.fence, now);
+      erase_lease(environment_, record.fence);
       continue;
     }
     // It may have been renewed just before the gateway stopped, which may have been just now.
@@ -55,8 +55,8 @@ Lease& LeaseTable::add(std::string_view id, const LeaseRequest& request) {
                      .owner = request.owner,
                      .devices = request.devices,
                      .deadline = Deadline::after(ttl, environment_.clock, now)};
-  write_last_fence(environment_.store, last_fence_, now);
-  write_lease(environment_.store, record, now);
+  write_last_fence(environment_, last_fence_);
+  write_lease(environment_, record);
   return insert({.record = std::move(record)});
 }
 
@@ -67,7 +67,7 @@ void LeaseTable::rewrite(Lease& lease, std::uint64_t holds, Duration ttl) {
   if (ttl != lease.ttl()) {
     changed.deadline = Deadline::after(ttl, environment_.clock, now);
   }
-  write_lease(environment_.store, changed, now);
+  write_lease(environment_, changed);
   lease.record.holds = holds;
   lease.record.deadline = changed.deadline;
 }
@@ -80,7 +80,7 @@ void LeaseTable::set_end(Lease& lease, BootTime ends) {
 
 void LeaseTable::remove(const Lease& lease) {
   const std::uint64_t fence = lease.record.fence;
-  erase_lease(environment_.store, fence, environment_.now());
+  erase_lease(environment_, fence);
   for (const std::string& device : lease.record.devices) {
     fence_of_device_.erase(device);
   }

@@ -30,7 +30,7 @@ std::string not_covered(std::string_view device) {
 
 Leases::Leases(const Environment& environment, Disk& disk, Observer observer)
     : environment_(environment), disk_(disk), observer_(std::move(observer)), table_(environment) {
-  if (environment_.salvaged || has_salvage_mark(environment_.store, environment_.now())) {
+  if (environment_.salvaged || has_salvage_mark(environment_)) {
     begin_pause();
   }
 }
@@ -151,7 +151,7 @@ void Leases::step() {
   }
   if (paused_until_ && *paused_until_ < now) {
     paused_until_.reset();
-    erase_salvage_mark(environment_.store, now);
+    erase_salvage_mark(environment_);
     disk_.save_soon();
     queue_due_ = BootTime::min();
   }
@@ -163,12 +163,8 @@ void Leases::step() {
 void Leases::begin_pause() {
   paused_until_ = environment_.now() + pause_after_salvage;
   spdlog::warn("{}", paused().what());
-  try {
-    write_salvage_mark(environment_.store, environment_.now());
-    disk_.save_soon();
-  } catch (const Refusal& refusal) {
-    spdlog::warn("a restart would cut that pause short: {}", refusal.what());
-  }
+  write_salvage_mark(environment_);
+  disk_.save_soon();
 }
 
 Refusal Leases::paused() const {

@@ -4,10 +4,12 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "gateway/control/control.hpp"
+#include "storage/snapshot/memory_persistence.hpp"
 
 namespace edgestate::test {
 
@@ -28,13 +30,19 @@ struct Asked {
 
 /// A gateway's control in simulated time, with a disk that writes only when it is told to.
 /// Devices under "cmd/" take commands, and the others a retained message.
-class Rig {
+class Rig : private Persistence {
  public:
   Rig() { start(); }
 
   void start(bool salvaged = false) {
     store.emplace(StoreSettings{}, now, 1);
+    memory_.emplace();
+    included_.clear();
     for (const auto& [id, saved] : disk) {
+      if (id.starts_with(record_prefix)) {
+        records("leases").put(id.substr(record_prefix.size()), saved.record);
+        continue;
+      }
       std::vector<NoteChange> notes;
       notes.reserve(saved.notes.size());
       for (const auto& [key, bytes] : saved.notes) {
@@ -44,31 +52,31 @@ class Rig {
               Outcome::applied);
     }
     store->set_broker_connected(false, now);
-    control.emplace(control::Environment{
-        .store = *store,
-        .clock = clock,
-        .now = [this] { return now; },
-        .save = [this](Snapshotter::Done done) { saves_.push_back(std::move(done)); },
-        .command_topic =
-            [](std::string_view id) {
-              return CommandTopic{std::string(id), !id.starts_with("cmd/")};
-            },
-        .publish =
-            [this](const Publication& message) {
-              if (outbox_has_room) {
-                sent_.push_back(message.payload);
-              }
-              return outbox_has_room;
-            },
-        .wake = [] {},
-        .salvaged = salvaged});
+    control.emplace(
+        control::Environment{.store = *store,
+                             .clock = clock,
+                             .now = [this] { return now; },
+                             .persistence = *this,
+                             .command_topic =
+                                 [](std::string_view id) {
+                                   return CommandTopic{std::string(id), !id.starts_with("cmd/")};
+                                 },
+                             .publish =
+                                 [this](const Publication& message) {
+                                   if (outbox_has_room) {
+                                     sent_.push_back(message.payload);
+                                   }
+                                   return outbox_has_room;
+                                 },
+                             .wake = [] {},
+                             .salvaged = salvaged});
     store->set_broker_connected(true, now);
     wait();
   }
 
   void crash() {
-    saves_.clear();
     control.reset();
+    memory_.reset();
     store.reset();
   }
 
@@ -88,26 +96,24 @@ class Rig {
     }
   }
 
-  /// Answers the requests for a snapshot, if there are any.
+  /// Answers the requests to save, if there are any.
   void sync(const std::optional<SnapshotFailure>& failure = {}) {
     wait();
-    if (!failure && !saves_.empty()) {
-      write_disk();
+    if (!failure && memory_->is_awaited()) {
+      write_included();
     }
-    for (const Snapshotter::Done& done : std::exchange(saves_, {})) {
-      done(failure);
-    }
+    memory_->settle(failure);
     wait();
   }
 
+  /// A whole snapshot.
   void write_disk() {
     disk.clear();
     store->scan("", now, Scope::stored, [this](const DeviceView& device) {
-      Saved& saved = disk[std::string(device.id())];
-      saved.facts = {.placeholder = device.facts().placeholder, .held = device.facts().held};
-      device.for_each_note([&](const Note& note) { saved.notes.emplace(note.key, note.bytes); });
+      include_device(device.id());
       return true;
     });
+    write_included();
   }
 
   control::Leases& leases() { return control->leases(); }
@@ -181,17 +187,42 @@ class Rig {
   struct Saved {
     DeviceFacts facts;
     std::map<std::string, std::string> notes;
+    std::string record;
   };
 
   BootTime now{1000s};
   ClockState clock{.boot_id = "boot", .wall_offset = 20'000 * 24h, .synchronised = true};
+  /// Devices by id, and lease records by `record_prefix` and key.
   std::map<std::string, Saved> disk;
   bool outbox_has_room = true;
   std::optional<Store> store;
   std::optional<Control> control;
 
  private:
-  std::vector<Snapshotter::Done> saves_;
+  static constexpr std::string_view record_prefix = "record ";
+
+  Records& records(std::string_view kind) override { return memory_->records(kind); }
+  Streams& streams() override { return memory_->streams(); }
+  void include_device(std::string_view id) override { included_.emplace(id); }
+
+  /// Writes no more than a requested save does.
+  void write_included() {
+    std::erase_if(disk, [](const auto& row) { return row.first.starts_with(record_prefix); });
+    records("leases").for_each([this](std::string_view key, std::string_view value) {
+      disk[std::string(record_prefix).append(key)].record = value;
+    });
+    for (const std::string& id : std::exchange(included_, {})) {
+      disk.erase(id);
+      if (const auto device = store->find(id, now, Scope::stored)) {
+        Saved& saved = disk[id];
+        saved.facts = {.placeholder = device->facts().placeholder, .held = device->facts().held};
+        device->for_each_note([&](const Note& note) { saved.notes.emplace(note.key, note.bytes); });
+      }
+    }
+  }
+
+  std::optional<MemoryPersistence> memory_;
+  std::set<std::string> included_;
   Lines sent_;
 };
 
