@@ -9,7 +9,7 @@ find_library(HIREDIS_LIBRARY hiredis REQUIRED)
 
 edgestate_library(edgestate_mirror)
 target_link_libraries(edgestate_mirror
-  PUBLIC edgestate_core edgestate_live edgestate_settings
+  PUBLIC edgestate_core edgestate_live edgestate_net edgestate_settings
   PRIVATE edgestate_clock Boost::url spdlog::spdlog Threads::Threads ${HIREDIS_LIBRARY})
 target_include_directories(edgestate_mirror SYSTEM
   PRIVATE ${HIREDIS_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})

@@ -12,13 +12,13 @@ DeviceWrite make_write(const DeviceView& device, const Change& change, Duration 
   write.whole = change.whole();
   write.removed = change.removed();
   write.fields.reserve(room_for_fields);
+  write.expires_as_one = true;
 
   device.for_each_reading([&](const Reading& reading) {
     ++made.readings;
     const bool changed = write.whole || change.touches(reading.name);
-    const bool matters = changed || reading.ttl.is_while_online();
     if (!reading.fresh) {
-      if (matters && !write.whole) {
+      if (changed && !write.whole) {
         write.removed.emplace_back(reading.name);
       }
       return;
@@ -28,16 +28,20 @@ DeviceWrite make_write(const DeviceView& device, const Change& change, Duration 
       // Long before its device would fall silent, it may go offline with no gateway there to see.
       deadline = std::min(deadline, device.now() + while_online_ttl);
       made.needs_renewal = true;
+      made.layout += static_cast<std::uint32_t>(std::hash<std::string_view>{}(reading.name));
+    } else {
+      write.expires_as_one = false;
     }
     ++write.length;
     write.earliest = std::min(write.earliest, deadline);
-    if (matters) {
+    if (changed || reading.ttl.is_while_online()) {
       write.fields.push_back({.name = std::string(reading.name), .deadline = deadline});
     }
     if (changed) {
       append_json(write.fields.back().json, reading.value);
     }
   });
+  made.layout = made.layout * 2 + (write.expires_as_one ? 1 : 0);
 
   const auto is_before = [](const Field& a, const Field& b) {
     return a.deadline != b.deadline ? a.deadline < b.deadline : a.json.empty() < b.json.empty();
@@ -46,6 +50,12 @@ DeviceWrite make_write(const DeviceView& device, const Change& change, Duration 
     std::sort(write.fields.begin(), write.fields.end(), is_before);
   }
   return made;
+}
+
+Duration renewal_period(Duration while_online_ttl) {
+  constexpr Duration time_to_deliver{2500};
+  return std::clamp(while_online_ttl - time_to_deliver, while_online_ttl / 3,
+                    while_online_ttl * 3 / 4);
 }
 
 std::size_t bytes_of(const Write& write) {

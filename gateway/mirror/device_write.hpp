@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "gateway/mirror/backlog.hpp"
 #include "gateway/mirror/job.hpp"
 #include "storage/live/device_view.hpp"
@@ -12,13 +14,20 @@ struct DeviceWrite {
   std::size_t readings = 0;
   /// Whether it has a fresh `while_online` reading, whose deadline needs renewing.
   bool needs_renewal = false;
+  /// A hash of which readings those are, and of `Write::expires_as_one`. A partial write is right
+  /// only if the device's last write had the same layout.
+  std::uint32_t layout = 0;
 };
 
 /// The write that brings a device's hash up to date after `change`.
 ///
 /// A `while_online` reading follows the device's status, not its own messages. So every write moves
-/// its deadline or removes it, whether it changed or not.
+/// its deadline, whether it changed or not.
 DeviceWrite make_write(const DeviceView& device, const Change& change, Duration while_online_ttl);
+
+/// How long after a write its `while_online` deadlines are moved. Renewals are all the traffic of
+/// an idle site, so they come as late as leaves a slow link time to deliver them.
+Duration renewal_period(Duration while_online_ttl);
 
 /// Roughly what it takes in memory.
 std::size_t bytes_of(const Write& write);

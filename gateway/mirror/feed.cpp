@@ -20,7 +20,7 @@ constexpr Duration ageing_period = std::chrono::minutes{30};
 constexpr Duration audit_period = std::chrono::seconds{1};
 // A server that evicts keys fails every audit, and must not be rewritten without a pause.
 constexpr Duration pause_after_failed_audit = std::chrono::seconds{10};
-constexpr std::size_t audit_size = 8;
+constexpr std::size_t audit_size = 2;
 
 Change whole_change() {
   Change change;
@@ -242,7 +242,10 @@ void Feed::audit(Job& job, BootTime now) {
   });
   for (Write& write : std::span(job.writes).subspan(first)) {
     // A reading that is about to expire may be gone with good reason.
-    write.is_audit = write.earliest > now + audit_period;
+    write.is_audit = !write.whole && write.earliest > now + audit_period;
+    if (write.is_audit) {
+      write.fields.clear();
+    }
   }
 }
 
@@ -259,16 +262,20 @@ void Feed::ask_for_listing(Job& job) {
 
 std::size_t Feed::add_write(Job& job, const DeviceView& device, Change change) {
   // While the server may hold an old value, a partial write could prolong that value's life.
-  if (behind_since_ || !ledger_.holds(device.id())) {
+  const std::optional<std::uint32_t> last_layout = ledger_.digest_of(device.id());
+  if (behind_since_ || !last_layout) {
     change.make_whole();
   }
   DeviceWrite made = make_write(device, change, while_online_ttl_);
+  if (!made.write.whole && made.layout != last_layout) {
+    made = make_write(device, whole_change(), while_online_ttl_);
+  }
   if (made.write.length == 0) {
     return made.readings + add_deletion(job, device.id(), change.orphan);
   }
-  ledger_.claim(device.id());
+  ledger_.claim(device.id(), made.layout);
   if (made.needs_renewal && !next_renewal_) {
-    next_renewal_ = device.now() + while_online_ttl_ / 3;
+    next_renewal_ = device.now() + renewal_period(while_online_ttl_);
   }
   const std::size_t bytes = bytes_of(made.write);
   job.bytes += bytes;

@@ -37,6 +37,9 @@ struct Write {
   /// How many fields the hash has afterwards, and the earliest of all their deadlines.
   std::size_t length = 0;
   BootTime earliest = BootTime::max();
+  /// Every field goes at `earliest`, so the key carries that deadline even where fields could. Its
+  /// renewal then names no field.
+  bool expires_as_one = false;
   /// Not due to any change: it checks that the server still has the hash.
   bool is_audit = false;
 

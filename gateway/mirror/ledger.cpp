@@ -6,7 +6,7 @@
 #include <array>
 #include <utility>
 
-#include <boost/unordered/unordered_flat_set.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 namespace edgestate::mirror {
 namespace {
@@ -15,13 +15,16 @@ constexpr std::size_t least_generation_size = 32'768;
 
 }  // namespace
 
-/// A set in many parts, so that growing one does not hold up the store's thread.
+/// A map in many parts, so that growing one does not hold up the store's thread.
 class Ledger::Fingerprints {
  public:
-  bool insert(std::uint64_t print) {
-    const bool is_new = parts_[part_of(print)].insert(print).second;
-    size_ += is_new ? 1 : 0;
-    return is_new;
+  void insert(std::uint64_t print, std::uint32_t digest = 0) {
+    size_ += parts_[part_of(print)].insert_or_assign(print, digest).second ? 1 : 0;
+  }
+  std::optional<std::uint32_t> find(std::uint64_t print) const {
+    const auto& part = parts_[part_of(print)];
+    const auto found = part.find(print);
+    return found == part.end() ? std::nullopt : std::optional(found->second);
   }
   void erase(std::uint64_t print) { size_ -= parts_[part_of(print)].erase(print); }
   bool contains(std::uint64_t print) const { return parts_[part_of(print)].contains(print); }
@@ -34,7 +37,7 @@ class Ledger::Fingerprints {
     return static_cast<std::size_t>(print % part_count);
   }
 
-  std::array<boost::unordered_flat_set<std::uint64_t>, part_count> parts_;
+  std::array<boost::unordered_flat_map<std::uint64_t, std::uint32_t>, part_count> parts_;
   std::size_t size_ = 0;
 };
 
@@ -51,14 +54,13 @@ std::uint64_t Ledger::fingerprint(std::string_view device) const {
   return XXH64(device.data(), device.size(), seed_);
 }
 
-bool Ledger::claim(std::string_view device) {
-  const bool is_new = held_->insert(fingerprint(device));
+void Ledger::claim(std::string_view device, std::uint32_t digest) {
+  held_->insert(fingerprint(device), digest);
   generation_size_ = std::max(generation_size_, held_->size());
-  return is_new;
 }
 
-bool Ledger::holds(std::string_view device) const {
-  return held_->contains(fingerprint(device));
+std::optional<std::uint32_t> Ledger::digest_of(std::string_view device) const {
+  return held_->find(fingerprint(device));
 }
 
 void Ledger::retire(std::string_view device) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace edgestate::mirror {
@@ -18,9 +19,11 @@ class Ledger {
   Ledger(const Ledger&) = delete;
   Ledger& operator=(const Ledger&) = delete;
 
-  /// The device's key may be on the server from now on. Returns whether that is news.
-  bool claim(std::string_view device);
-  bool holds(std::string_view device) const;
+  /// The device's key may be on the server from now on. `digest` sums up what was written there.
+  void claim(std::string_view device, std::uint32_t digest = 0);
+  /// None unless it is held.
+  std::optional<std::uint32_t> digest_of(std::string_view device) const;
+  bool holds(std::string_view device) const { return digest_of(device).has_value(); }
 
   /// The key should be gone. It is remembered for a while, since the deletion can get lost on its
   /// way, in a failover, or to a server that loads an older dump. At least as many are remembered

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "gateway/net/stream.hpp"
 #include "storage/live/time.hpp"
 
 namespace edgestate {
@@ -42,6 +44,10 @@ struct MirrorOptions {
   ServerLogin login;
   /// Sent only to a Sentinel that asks for a login.
   ServerLogin sentinel_login;
+  /// For the Sentinels too.
+  std::optional<net::TlsFiles> tls;
+  /// The longest wait to connect, to send, and for a reply.
+  Duration timeout = std::chrono::seconds{3};
   /// Holds no colon, brace or glob character.
   std::string site = "default";
   /// The TTL on the server of a reading that has no deadline. It is renewed while the gateway runs.

@@ -29,11 +29,15 @@ void add_mirror_server(MirrorOptions& options, const Setting& url) {
         "username and password");
   }
   const std::string scheme = lower_case(parsed->scheme());
-  if (scheme == "rediss" || scheme == "valkeys") {
-    url.fail("the mirror has no TLS; use redis:// through a tunnel, such as stunnel or WireGuard");
+  const bool encrypted = scheme == "rediss" || scheme == "valkeys";
+  if (!encrypted && scheme != "redis" && scheme != "valkey") {
+    url.fail("must start with redis:// or valkey://, or for TLS with rediss:// or valkeys://");
   }
-  if (scheme != "redis" && scheme != "valkey") {
-    url.fail("must start with redis:// or valkey://");
+  if (!options.addresses.empty() && encrypted != options.tls.has_value()) {
+    url.fail("either all of the servers use TLS or none does; give them one scheme");
+  }
+  if (encrypted) {
+    options.tls.emplace();
   }
 
   ServerAddress address{lower_case(parsed->host()), 6379};
@@ -111,13 +115,42 @@ void read_sentinel_keys(const Entry& table, MirrorOptions& mirror) {
   }
 }
 
+void read_mirror_tls(const Entry& table, MirrorOptions& mirror) {
+  const auto read_path = [&](std::string_view key) -> std::string {
+    const auto entry = table.find(key);
+    if (!entry) {
+      return {};
+    }
+    if (!mirror.tls) {
+      entry->fail("the link would not be encrypted; start the url with rediss:// or valkeys://");
+    }
+    read_text_file(entry->path(), most_file_bytes);
+    return entry->path().text;
+  };
+  const net::TlsFiles files{read_path("ca_file"), read_path("cert_file"), read_path("key_file")};
+  if (!files.key_file.empty() && files.cert_file.empty()) {
+    table.find("key_file")->fail("needs cert_file, the certificate that goes with it");
+  }
+  if (mirror.tls) {
+    mirror.tls = files;
+  }
+}
+
+Duration to_mirror_timeout(const Entry& entry) {
+  const Duration timeout = to_duration(entry.setting(), std::chrono::milliseconds{100});
+  if (timeout > std::chrono::minutes{10}) {
+    entry.fail("must be at most 10m");
+  }
+  return timeout;
+}
+
 }  // namespace
 
 PartKeys mirror_keys() {
-  return {
-      {"mirror",
-       {"url", "mode", "master_name", "site", "username", "password", "password_file",
-        "sentinel_username", "sentinel_password", "sentinel_password_file", "while_online_ttl"}}};
+  return {{"mirror",
+           {"url", "mode", "master_name", "site", "username", "password", "password_file",
+            "sentinel_username", "sentinel_password", "sentinel_password_file", "while_online_ttl",
+            "timeout", "ca_file", "cert_file", "key_file"}}};
 }
 
 std::optional<MirrorOptions> read_mirror(const Entry& top) {
@@ -134,6 +167,9 @@ std::optional<MirrorOptions> read_mirror(const Entry& top) {
   if (const auto ttl = table.find("while_online_ttl")) {
     mirror.while_online_ttl = to_duration(ttl->setting(), std::chrono::seconds{1});
   }
+  if (const auto timeout = table.find("timeout")) {
+    mirror.timeout = to_mirror_timeout(*timeout);
+  }
   const auto url = table.find("url");
   if (!url) {
     return std::nullopt;
@@ -141,6 +177,7 @@ std::optional<MirrorOptions> read_mirror(const Entry& top) {
   read_mirror_servers(*url, mirror);
   read_server_login(table, "", mirror.login);
   read_sentinel_keys(table, mirror);
+  read_mirror_tls(table, mirror);
   return mirror;
 }
 

@@ -33,9 +33,10 @@ def has_field_ttls(server):
 
 def deadline(server, device, field):
     """When the server will drop the field, in Unix seconds."""
+    dates = [server.call("PEXPIRETIME", key(device))]
     if has_field_ttls(server):
-        return server.call("HPEXPIRETIME", key(device), "FIELDS", 1, field)[0] / 1000
-    return server.call("PEXPIRETIME", key(device)) / 1000
+        dates += server.call("HPEXPIRETIME", key(device), "FIELDS", 1, field)
+    return min((date for date in dates if date > 0), default=-1) / 1000
 
 
 def test_a_device_is_a_hash_of_json_texts_that_follows_every_change(start_gateway, server):
@@ -121,6 +122,17 @@ def test_nothing_outlives_a_gateway_that_is_killed(start_gateway, server):
     assert deadline(server, "g/lamp", "on") <= time.time() + 2.02
     assert deadline(server, "timed/a", "t") <= time.time() + 2.02
     wait_mirrored({}, server)
+
+
+def test_a_renewal_notices_a_key_that_is_gone(start_gateway, server):
+    groups = WHILE_ONLINE + 'field_ttl = { timed = "1h" }\n'
+    gateway = start_gateway(mirror_table(server.url, while_online_ttl="2s") + groups)
+    # So many that the audit, at two a second, cannot be what brings them back.
+    fleet = {f"g/{n}": {"on": True} | ({"timed": n} if n % 2 else {}) for n in range(400)}
+    gateway.feed_many((f"devices/{name}/state", fields) for name, fields in fleet.items())
+    wait_mirrored(fleet, server)
+    server.call("DEL", key("g/98"), key("g/99"))
+    wait_mirrored(fleet, server)
 
 
 def test_while_online_readings_follow_the_device_and_the_broker(start_gateway, server, broker):

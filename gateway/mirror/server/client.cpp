@@ -22,6 +22,24 @@ bool misses_a_field(const redisReply* reply) {
   });
 }
 
+bool shows_difference(const redisReply& last, Check check, const Write& write) {
+  const auto results = elements_of(last);
+  switch (check) {
+    case Check::none:
+      break;
+    case Check::length: {
+      const std::int64_t length = results.empty() ? number_of(last) : number_of(*results.back());
+      return std::cmp_not_equal(length, write.length) ||
+             std::ranges::any_of(results, misses_a_field);
+    }
+    case Check::key_found:
+      return number_of(last) == 0;
+    case Check::fields_found:
+      return misses_a_field(&last);
+  }
+  return false;
+}
+
 std::string describe_refusal(const Node& node, std::string_view error) {
   return fmt::format("{} refuses: {}", printable(node.address().text()), printable(error));
 }
@@ -115,8 +133,7 @@ std::string Client::read_replies(Connection& connection, const Attempt& attempt)
     keep_first_error(*last);
   }
   // A transaction's own replies come together at its end.
-  const auto results = elements_of(*last);
-  for (const redisReply* result : results) {
+  for (const redisReply* result : elements_of(*last)) {
     keep_first_error(*result);
   }
   if (!error.empty()) {
@@ -124,12 +141,7 @@ std::string Client::read_replies(Connection& connection, const Attempt& attempt)
   }
 
   Write& write = *attempt.write;
-  bool differs = false;
-  if (attempt.encoded.asks_length) {
-    const std::int64_t length = number_of(results.empty() ? *last : *results.back());
-    differs =
-        std::cmp_not_equal(length, write.length) || std::ranges::any_of(results, misses_a_field);
-  }
+  const bool differs = shows_difference(*last, attempt.encoded.check, write);
   write.result = differs && !write.whole ? Result::differs : Result::done;
   return error;
 }

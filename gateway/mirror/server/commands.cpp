@@ -107,7 +107,8 @@ Encoded encode_write(std::string& out, std::string_view key, const Write& write,
   if (!write.removed.empty()) {
     commands.remove(write.removed);
   }
-  if (dialect != Dialect::key_ttl) {
+  const bool by_field = dialect != Dialect::key_ttl && !write.expires_as_one;
+  if (by_field) {
     write_with_field_ttls(commands, write.fields, dialect);
   } else if (write.length > 0 && !(write.fields.empty() && write.removed.empty())) {
     commands.set(write.fields);
@@ -115,17 +116,21 @@ Encoded encode_write(std::string& out, std::string_view key, const Write& write,
   }
   // What this write counts on being there may have expired with the key, or been deleted.
   const auto values = static_cast<std::size_t>(std::ranges::count_if(write.fields, has_value));
-  const bool asks_length = values < write.length;
-  if (asks_length) {
+  const bool only_renews = values == 0 && !write.fields.empty() && commands.count() == 1;
+  Check check = Check::none;
+  if (only_renews) {
+    check = by_field ? Check::fields_found : Check::key_found;
+  } else if (values < write.length) {
     commands.on_key("HLEN");
+    check = Check::length;
   }
 
   if (commands.count() == 1) {
-    return {1, asks_length};
+    return {1, check};
   }
   out.insert(start, "*1\r\n$5\r\nMULTI\r\n");
   append_command(out, {"EXEC"});
-  return {commands.count() + 2, asks_length};
+  return {commands.count() + 2, check};
 }
 
 }  // namespace edgestate::mirror

@@ -19,11 +19,21 @@ enum class Dialect : std::uint8_t {
   set_with_ttl,
 };
 
+/// How the last reply to a write shows that the hash was not what the write took it for.
+enum class Check : std::uint8_t {
+  none,
+  /// It is the hash's length, to compare with `Write::length`.
+  length,
+  /// It is 0 if there was no key.
+  key_found,
+  /// It says of each field whether it was there.
+  fields_found,
+};
+
 /// What was sent for one write.
 struct Encoded {
   std::size_t replies = 0;
-  /// Whether the last command asks for the hash's length, to compare with `Write::length`.
-  bool asks_length = false;
+  Check check = Check::none;
 };
 
 /// Appends the commands of one write, in a transaction if there are several: a value must never be

@@ -1,29 +1,35 @@
 #include "gateway/mirror/server/connection.hpp"
 
 #include <hiredis/hiredis.h>
-#include <sys/socket.h>
 
-#include <cerrno>
+#include <array>
 #include <charconv>
 
 #include <fmt/format.h>
 
+#include "gateway/core/json_writer.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/mirror/server/resp.hpp"
 
 namespace edgestate::mirror {
 namespace {
 
-constexpr int timeout_seconds = 3;
-
 [[noreturn]] void fail_on_strange_reply() {
   throw ServerError("its reply is not what Redis or Valkey would send");
 }
 
+net::Stream connect_to(const ServerAddress& address, const MirrorOptions& options) {
+  try {
+    return {address.host, std::to_string(address.port), options.tls, options.timeout};
+  } catch (const net::StreamError& error) {
+    throw ServerError(fmt::format("cannot connect: {}", error.what()));
+  }
+}
+
 }  // namespace
 
-void HiredisDeleter::operator()(redisContext* context) const {
-  redisFree(context);
+void HiredisDeleter::operator()(redisReader* reader) const {
+  redisReaderFree(reader);
 }
 
 void HiredisDeleter::operator()(redisReply* reply) const {
@@ -61,18 +67,26 @@ bool is_error(const redisReply& reply) {
   return reply.type == REDIS_REPLY_ERROR;
 }
 
-Connection::Connection(const ServerAddress& address) {
-  const timeval timeout{.tv_sec = timeout_seconds, .tv_usec = 0};
-  context_.reset(redisConnectWithTimeout(address.host.c_str(), address.port, timeout));
-  if (!context_) {
+Connection::Connection(const ServerAddress& address, const MirrorOptions& options)
+    : timeout_(options.timeout),
+      stream_(connect_to(address, options)),
+      reader_(redisReaderCreate()) {
+  if (!reader_) {
     throw ServerError("out of memory");
   }
-  if (context_->err != 0 || redisSetTimeout(context_.get(), timeout) != REDIS_OK) {
-    throw ServerError(fmt::format("cannot connect: {}", printable(context_->errstr)));
+  // Or else it could land after a later connection's writes.
+  stream_.discard_unsent_on_close();
+}
+
+template <typename Io>
+auto Connection::use_stream(const Io& io) {
+  try {
+    return io(stream_);
+  } catch (const net::StreamTimeout&) {
+    throw ServerError(fmt::format("no answer for {:g} s", in_seconds(timeout_)));
+  } catch (const net::StreamError& error) {
+    throw ServerError(fmt::format("the connection failed: {}", error.what()));
   }
-  // Closing discards what is unsent, which could otherwise land after a later connection's writes.
-  const linger at_once{.l_onoff = 1, .l_linger = 0};
-  setsockopt(context_->fd, SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
 }
 
 void Connection::log_in(const ServerLogin& login) {
@@ -91,22 +105,26 @@ void Connection::log_in(const ServerLogin& login) {
 }
 
 void Connection::send(std::string_view commands) {
-  if (redisAppendFormattedCommand(context_.get(), commands.data(), commands.size()) != REDIS_OK) {
-    fail();
-  }
-  for (int done = 0; done == 0;) {
-    if (redisBufferWrite(context_.get(), &done) != REDIS_OK) {
-      fail();
-    }
-  }
+  use_stream([&](net::Stream& stream) { stream.send(commands); });
 }
 
 Reply Connection::receive() {
-  void* reply = nullptr;
-  if (redisGetReply(context_.get(), &reply) != REDIS_OK) {
-    fail();
+  while (true) {
+    void* reply = nullptr;
+    if (redisReaderGetReply(reader_.get(), &reply) != REDIS_OK) {
+      fail_on_strange_reply();
+    }
+    if (reply != nullptr) {
+      return Reply(static_cast<redisReply*>(reply));
+    }
+    std::array<char, 16384> bytes;
+    const std::size_t size = use_stream([&](net::Stream& stream) { return stream.receive(bytes); });
+    if (size == 0) {
+      throw ServerError("the connection failed: the server closed it");
+    }
+    // A failure here comes out of the next redisReaderGetReply.
+    redisReaderFeed(reader_.get(), bytes.data(), size);
   }
-  return Reply(static_cast<redisReply*>(reply));
 }
 
 Reply Connection::ask(Words words) {
@@ -125,13 +143,6 @@ Reply Connection::call(Words words) {
     throw ServerError(fmt::format("{} failed: {}", *words.begin(), printable(text_of(*reply))));
   }
   return reply;
-}
-
-void Connection::fail() const {
-  if (context_->err == REDIS_ERR_IO && errno == EAGAIN) {
-    throw ServerError(fmt::format("no answer for {} s", timeout_seconds));
-  }
-  throw ServerError(fmt::format("the connection failed: {}", printable(context_->errstr)));
 }
 
 }  // namespace edgestate::mirror

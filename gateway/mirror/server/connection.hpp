@@ -9,7 +9,7 @@
 
 #include "gateway/mirror/mirror_options.hpp"
 
-struct redisContext;
+struct redisReader;
 struct redisReply;
 
 namespace edgestate::mirror {
@@ -21,7 +21,7 @@ class ServerError : public std::runtime_error {
 };
 
 struct HiredisDeleter {
-  void operator()(redisContext* context) const;
+  void operator()(redisReader* reader) const;
   void operator()(redisReply* reply) const;
 };
 
@@ -42,7 +42,7 @@ class Connection {
  public:
   using Words = std::initializer_list<std::string_view>;
 
-  explicit Connection(const ServerAddress& address);
+  Connection(const ServerAddress& address, const MirrorOptions& options);
 
   void log_in(const ServerLogin& login);
 
@@ -56,9 +56,13 @@ class Connection {
   Reply call(Words words);
 
  private:
-  [[noreturn]] void fail() const;
+  /// Runs `io` on the stream, and throws its failure as a `ServerError`.
+  template <typename Io>
+  auto use_stream(const Io& io);
 
-  std::unique_ptr<redisContext, HiredisDeleter> context_;
+  Duration timeout_;
+  net::Stream stream_;
+  std::unique_ptr<redisReader, HiredisDeleter> reader_;
 };
 
 }  // namespace edgestate::mirror

@@ -46,7 +46,7 @@ void Node::look_after() {
 }
 
 void Node::connect() {
-  connection_.emplace(address_);
+  connection_.emplace(address_, options_);
   connection_->log_in(options_.login);
   if (options_.database != 0) {
     connection_->call({"SELECT", std::to_string(options_.database)});

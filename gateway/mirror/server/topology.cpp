@@ -83,23 +83,34 @@ bool Topology::ask_next_contact() {
   const ServerAddress address = contacts_[next_contact_ % contacts_.size()];
   const bool is_sentinel = options_.mode == MirrorMode::sentinel;
   try {
-    Connection contact(address);
-    if (!is_sentinel) {
+    if (is_sentinel) {
+      adopt(ask_sentinel(sentinel_at(address)));
+    } else {
+      Connection contact(address, options_);
       contact.log_in(options_.login);
+      adopt(ask_cluster(contact, address));
     }
-    adopt(is_sentinel ? ask_sentinel(contact) : ask_cluster(contact, address));
     return true;
   } catch (const ServerError& error) {
+    sentinel_.reset();
     discovery_problem_ = fmt::format("{}{}: {}", is_sentinel ? "Sentinel " : "",
                                      printable(address.text()), error.what());
     return false;
   }
 }
 
-Topology::Layout Topology::ask_sentinel(Connection& sentinel) const {
-  if (text_of(*sentinel.ask({"PING"})).starts_with("NOAUTH")) {
-    sentinel.log_in(options_.sentinel_login);
+Connection& Topology::sentinel_at(const ServerAddress& address) {
+  if (!sentinel_ || sentinel_address_ != address) {
+    sentinel_address_ = address;
+    sentinel_.emplace(address, options_);
+    if (text_of(*sentinel_->ask({"PING"})).starts_with("NOAUTH")) {
+      sentinel_->log_in(options_.sentinel_login);
+    }
   }
+  return *sentinel_;
+}
+
+Topology::Layout Topology::ask_sentinel(Connection& sentinel) const {
   const Reply master = sentinel.call({"SENTINEL", "get-master-addr-by-name", options_.master_name});
   if (elements_of(*master).empty()) {
     throw ServerError(

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <list>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -44,6 +45,7 @@ class Topology {
 
   void discover();
   bool ask_next_contact();
+  Connection& sentinel_at(const ServerAddress& address);
   Layout ask_sentinel(Connection& sentinel) const;
   static Layout ask_cluster(Connection& node, const ServerAddress& address);
   void adopt(const Layout& layout);
@@ -61,6 +63,9 @@ class Topology {
   /// Whom to ask for the layout, in turn.
   std::vector<ServerAddress> contacts_;
   std::size_t next_contact_ = 0;
+  /// Kept open, since a TLS handshake for each question would be most of an idle site's traffic.
+  std::optional<Connection> sentinel_;
+  ServerAddress sentinel_address_;
   std::string discovery_problem_;
   BootTime last_discovery_ = BootTime::min();
   bool doubted_ = false;

@@ -1,21 +1,42 @@
-"""Three gateways of one site into a three-master cluster, at 20,000 messages a second in all."""
+"""The mirror under load, and at rest.
+
+The load is three gateways of one site into a three-master cluster, at 20,000 messages a second in
+all. At rest, one gateway keeps the readings of a site of Shelly plugs alive.
+"""
 
 import contextlib
 import time
 from pathlib import Path
 
-from contenders import redis_peers, scratch, started_broker, started_gateway
+from contenders import RedisPeer, redis_peers, scratch, started_broker, started_gateway
 from load import FLEET, RATE, Options, cpu_seconds, fill_gateway, in_background, publish
 from results import OURS, Figure
 from support import TIMEOUT, Broker, Gateway, MqttClient, publish_packet
 from support.mirror import key, mirror_table, wait_synced
-from support.redis import RedisClient
+from support.redis import RedisClient, RedisServer
 from support.redis_groups import RedisCluster
 
 GATEWAYS = 3
 SECONDS = 20
 PROBE_PERIOD = 0.01
 POLL_PERIOD = 0.005
+
+IDLE_DEVICES = 100
+# Whole rounds of renewals. The wait is a second longer, so that the last is not missed.
+IDLE_SECONDS = 30
+MONTH_SECONDS = 30 * 86400
+PLUG_STATE = {
+    "id": 0,
+    "source": "timer",
+    "output": True,
+    "apower": 8.9,
+    "voltage": 231.4,
+    "freq": 50.0,
+    "current": 0.07,
+    "pf": 0.55,
+    "aenergy": {"total": 6.5, "by_minute": [45.2, 47.1, 88.4], "minute_ts": 1700000000},
+    "temperature": {"tC": 41.2, "tF": 106.2},
+}
 
 
 class Probe:
@@ -102,9 +123,30 @@ def run_once(lag: Figure, cpu: Figure) -> None:
         assert sum(cluster.call_all("DBSIZE")) == (devices + 1) * GATEWAYS
 
 
+def bytes_exchanged(server: RedisServer) -> int:
+    stats = server.info("stats")
+    return int(stats["total_net_input_bytes"]) + int(stats["total_net_output_bytes"])
+
+
+def idle_gigabytes_a_month(peer: RedisPeer) -> float:
+    """Both directions, as the server counts them: without the headers of TCP and TLS."""
+    with started_broker() as broker, peer.started() as server:
+        with started_gateway(broker, mirror_table(server.url)) as gateway:
+            topics = (f"shellyplusplugs-{n:012x}/status/switch:0" for n in range(IDLE_DEVICES))
+            gateway.feed_many((topic, PLUG_STATE) for topic in topics)
+            wait_synced(gateway)
+            before = bytes_exchanged(server)
+            time.sleep(IDLE_SECONDS + 1)
+            exchanged = bytes_exchanged(server) - before
+            assert len(server.call("KEYS", key("*"))) == IDLE_DEVICES
+    return exchanged / IDLE_SECONDS * MONTH_SECONDS / 1e9
+
+
 def measure(runs: int) -> list[Figure]:
     lag = Figure(f"Mirror lag p99, three gateways into {redis_peers()[0].name}", "ms", 250)
     cpu = Figure("CPU a message in those gateways", "µs")
+    idle = Figure(f"Mirror traffic of {IDLE_DEVICES} idle Shelly plugs", "GB a month", 8)
     for _ in range(runs):
         run_once(lag, cpu)
-    return [lag, cpu]
+        idle.add(OURS, idle_gigabytes_a_month(redis_peers()[0]))
+    return [lag, cpu, idle]

@@ -16,8 +16,8 @@ def key(device: str, site: str = SITE) -> str:
     return f"edgestate:{site}:{device}"
 
 
-def mirror_table(url: str | Sequence[str], site: str = SITE, **keys: str) -> str:
-    settings = {"url": url, "site": site, **keys}
+def mirror_table(url: str | Sequence[str], site: str = SITE, **keys: str | bool) -> str:
+    settings: dict[str, object] = {"url": url, "site": site, **keys}
     return "[mirror]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in settings.items())
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from .certificates import Authority
 from .ports import free_port, is_listening
 from .program import ROOT
 from .waiting import TIMEOUT, wait_for
@@ -24,6 +25,15 @@ def redis_programs() -> dict[str, Path]:
         "valkey": peers / "valkey" / "bin" / "valkey-server",
     }
     return {name: program for name, program in programs.items() if program.exists()}
+
+
+def tls_settings(authority: Authority, port: int, valid_for: str = "IP:127.0.0.1") -> str:
+    """Lines that add a TLS port, on which a client needs a certificate from the authority."""
+    identity = authority.issue(f"server{port}", valid_for)
+    return (
+        f"tls-port {port}\ntls-ca-cert-file {authority.certificate}\n"
+        f"tls-cert-file {identity.certificate}\ntls-key-file {identity.key}\n"
+    )
 
 
 class RedisError(Exception):

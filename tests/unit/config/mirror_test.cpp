@@ -31,7 +31,11 @@ TEST_CASE("Sentinels have their own port, and the master's login unless they are
 }
 
 TEST_CASE("faults in the mirror's table") {
-  check_error("[mirror]\nurl = 'rediss://a'", 2, "no TLS");
+  check_error("[mirror]\nmode = 'cluster'\nurl = ['rediss://a', 'b']", 3, "one scheme");
+  check_error("[mirror]\nurl = 'redis://a'\nca_file = 'ca.pem'", 3, "would not be encrypted");
+  check_error("[mirror]\nurl = 'valkeys://a'\nca_file = 'absent.pem'", 3, "absent.pem");
+  check_error("[mirror]\nurl = 'a'\ntimeout = 0", 3, "the least is 100ms");
+  check_error("[mirror]\nurl = 'a'\ntimeout = '1h'", 3, "at most");
   check_error("[mirror]\nurl = 'http://a'", 2, "redis://");
   check_error("[mirror]\nurl = []", 2, "is empty");
   check_error("[mirror]\nurl = ['a', 'b']", 2, "several servers");

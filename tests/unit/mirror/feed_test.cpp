@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "gateway/mirror/server/commands.hpp"
+
 namespace edgestate::mirror {
 namespace {
 
@@ -19,6 +21,8 @@ using Fleet = std::map<std::string, std::map<std::string, std::string>>;
 /// A server with field TTLs, in simulated time.
 struct ModelServer {
   std::map<std::string, std::map<std::string, Field>> hashes;
+  /// A field with no deadline of its own has `BootTime::max()`.
+  std::map<std::string, BootTime> key_deadlines;
   bool up = true;
   bool refuses = false;
   bool renewed = true;
@@ -44,26 +48,41 @@ struct ModelServer {
 
   Result apply(const Write& write, BootTime now) {
     auto& hash = hashes[write.device];
-    std::erase_if(hash,
-                  [&](const auto& held) { return write.whole || held.second.deadline <= now; });
+    if (write.whole || key_deadline(write.device) <= now) {
+      hash.clear();
+      key_deadlines.erase(write.device);
+    }
+    std::erase_if(hash, [&](const auto& held) { return held.second.deadline <= now; });
     for (const std::string& name : write.removed) {
       hash.erase(name);
     }
-    for (const Field& field : write.fields) {
+    for (Field field : write.fields) {
+      if (write.expires_as_one) {
+        key_deadlines[write.device] = write.earliest;
+        field.deadline = BootTime::max();
+      }
       if (!field.json.empty()) {
         hash[field.name] = field;
-      } else if (hash.contains(field.name)) {
+      } else if (hash.contains(field.name) && !write.expires_as_one) {
         hash[field.name].deadline = field.deadline;
       }
     }
-    return hash.size() == write.length ? Result::done : Result::differs;
+    // A renewal learns only whether the key is there.
+    const bool only_renews = write.expires_as_one && write.removed.empty() &&
+                             !write.fields.empty() && write.fields.front().json.empty();
+    const bool fits = only_renews ? !hash.empty() : hash.size() == write.length;
+    return fits ? Result::done : Result::differs;
+  }
+
+  BootTime key_deadline(const std::string& device) const {
+    return key_deadlines.contains(device) ? key_deadlines.at(device) : BootTime::max();
   }
 
   Fleet visible(BootTime now) const {
     Fleet fleet;
     for (const auto& [device, hash] : hashes) {
       for (const auto& [name, field] : hash) {
-        if (now < field.deadline) {
+        if (now < field.deadline && now < key_deadline(device)) {
           fleet[device][name] = field.json;
         }
       }
@@ -200,12 +219,49 @@ TEST_CASE("a while_online field in a timed group is renewed, and soon goes with 
   rig.set("timed/1", "f1", true);
   rig.set("timed/1", "f2", true);
   rig.converge();
-  rig.wait(2 * lease);
-  for (const Duration left : {0s, 5s}) {
-    CHECK((rig.server.visible(rig.now + left) == rig.fresh()));
+  for (const BootTime end = rig.now + 2 * lease; rig.now < end; rig.wait(250ms)) {
+    // A renewal may be this late.
+    CHECK((rig.server.visible(rig.now + 2s) == rig.fresh()));
   }
   const Fleet timed_only{{"timed/1", {{"f2", "true"}}}};
   CHECK((rig.server.visible(rig.now + lease) == timed_only));
+}
+
+TEST_CASE("the server is right at each moment as a device gains and loses a timed reading") {
+  FeedRig rig;
+  const auto stays_right = [&rig] {
+    for (int turn = 0; turn < 100; ++turn) {
+      rig.wait(250ms);
+      REQUIRE((rig.server.visible(rig.now) == rig.fresh()));
+    }
+  };
+  rig.set("online/1", "f2", true);
+  rig.converge();
+  stays_right();
+  CHECK(rig.server.key_deadlines.contains("online/1"));
+  rig.set("online/1", "f0", true);
+  stays_right();
+  const Fleet expected{{"online/1", {{"f2", "true"}}}};
+  CHECK((rig.fresh() == expected));
+  CHECK(rig.server.visible(rig.now + lease).empty());
+}
+
+TEST_CASE("an idle device is renewed with one short command, four times in half a minute") {
+  FeedRig rig;
+  for (const char* field : {"a", "b", "c"}) {
+    rig.set("online/1", field, true);
+  }
+  rig.converge();
+  int renewals = 0;
+  for (const BootTime end = rig.now + 30s; rig.now < end; rig.now += 250ms) {
+    for (const Write& write : rig.exchange().writes) {
+      std::string sent;
+      CHECK(encode_write(sent, "key", write, Dialect::set_with_ttl, {}).replies == 1);
+      CHECK(sent.starts_with(write.is_audit ? "*2\r\n$4\r\nHLEN" : "*3\r\n$9\r\nPEXPIREAT"));
+      renewals += write.is_audit ? 0 : 1;
+    }
+  }
+  CHECK(renewals == 4);
 }
 
 TEST_CASE("the backlog keeps within its bytes, whatever the number of devices and names") {
@@ -257,7 +313,7 @@ TEST_CASE("the server converges on the store after any changes, outages and loss
   for (unsigned seed = 0; seed < 10; ++seed) {
     std::mt19937 random(seed);
     FeedRig rig;
-    auto dump = rig.server.hashes;
+    ModelServer dump;
     for (int round = 0; round < 40; ++round) {
       CAPTURE(seed);
       CAPTURE(round);
@@ -271,7 +327,8 @@ TEST_CASE("the server converges on the store after any changes, outages and loss
       if (trouble == 0) {
         rig.server.hashes.clear();
       } else if (trouble == 1) {
-        std::swap(rig.server.hashes, dump);
+        std::swap(rig.server.hashes, dump.hashes);
+        std::swap(rig.server.key_deadlines, dump.key_deadlines);
       }
       rig.server.up = true;
       rig.server.refuses = false;
