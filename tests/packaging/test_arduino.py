@@ -1,15 +1,14 @@
 """The library's ZIP file: Arduino's builder compiles its example, for a board that is a process."""
 
 import json
-import re
 import shutil
 import subprocess
 import zipfile
 from pathlib import Path
 
-from support import ROOT, Broker, Gateway, wait_for
+from releases import VERSION
 
-VERSION = re.search(r"project\(edgestate VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+from support import ROOT, Broker, Gateway, wait_for
 
 
 def build_sketch(folder, sketch):
