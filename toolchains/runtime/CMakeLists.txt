@@ -1,6 +1,8 @@
 # What the program needs in order to carry its own C library.
-add_library(edgestate_runtime OBJECT resolver.cpp)
-target_link_libraries(edgestate PRIVATE edgestate_runtime)
+add_library(edgestate_runtime OBJECT multicast_dns.cpp resolver.cpp)
+target_compile_features(edgestate_runtime PRIVATE cxx_std_20)
+target_link_libraries(edgestate PRIVATE edgestate_runtime resolv)
+target_link_options(edgestate PRIVATE LINKER:--wrap=getaddrinfo)
 
 # Before Debian 13, the 32-bit libraries are built with a time_t that ends in 2038. After that they
 # could not open a file, check a certificate or sleep. The linker sends their calls to versions
