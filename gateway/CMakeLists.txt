@@ -1,4 +1,5 @@
 add_subdirectory(core)
+add_subdirectory(net)
 add_subdirectory(templates)
 add_subdirectory(settings)
 add_subdirectory(decode)

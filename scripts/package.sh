@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Leaves a Debian package and a tarball in dist/: package.sh [arm64|arm32]
+# Leaves a Debian package, a tarball, an OCI image and a Home Assistant add-on in dist/, with the
+# Arduino library: package.sh [arm64|arm32]
 
 # shellcheck source=scripts/lib/arm.sh
 source "$(dirname "$0")/lib/arm.sh"
@@ -131,5 +132,9 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p "$root/dist"
 make_tarball
 make_deb
+made=$root/dist/$name
+"$root/packaging/container/make-image.sh" "$made.tar.gz" "$version" "$architecture" "$made.oci.tar"
+"$root/packaging/home-assistant/make-addon.sh" "$made.deb" "$version" "$architecture" \
+  "$made.addon.tgz"
 "$root/scripts/arduino-library.sh"
-say "Made $root/dist/$name.deb and $name.tar.gz"
+say "Made $made.deb, .tar.gz, .oci.tar and .addon.tgz"

@@ -62,6 +62,12 @@ void add_watch(Command command) {
       [given] { return client::watch_events(given->options, given->id, given->filter.group); });
 }
 
+void add_health(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
+  add_gateway_options(command, given->options);
+  command.action([given] { return client::check_health(given->options); });
+}
+
 }  // namespace
 
 void add_gateway_options(Command& command, client::ClientOptions& options) {
@@ -80,6 +86,7 @@ void add_clients(Command& program) {
   add_set(program.subcommand("set", "Record readings for a device"));
   add_rm(program.subcommand("rm", "Delete a device"));
   add_watch(program.subcommand("watch", "Print changes as they happen"));
+  add_health(program.subcommand("health", "Fail unless the gateway is subscribed and saving"));
 }
 
 }  // namespace edgestate

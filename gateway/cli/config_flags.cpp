@@ -65,6 +65,7 @@ Config ConfigFlags::load() const {
       .token = from_variable("EDGESTATE_TOKEN"),
       .read_token = from_variable("EDGESTATE_READ_TOKEN"),
       .anonymous = flag_or_variable(anonymous_, "--anonymous", "EDGESTATE_ANONYMOUS"),
+      .frame_ancestors = from_variable("EDGESTATE_FRAME_ANCESTORS"),
       .db = flag_or_variable(db_, "--db", "EDGESTATE_DB"),
       .max_memory = flag_or_variable(max_memory_, "--max-memory", "EDGESTATE_MAX_MEMORY"),
   };

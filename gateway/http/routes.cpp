@@ -32,7 +32,7 @@ constexpr std::array route_table{
 
 constexpr std::string_view page_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+    "base-uri 'none'; form-action 'none'; frame-ancestors ";
 
 /// What the route's `{name}` stands for, if the path fits the route.
 std::optional<std::string_view> match_path(std::string_view pattern, std::string_view path) {
@@ -46,12 +46,13 @@ std::optional<std::string_view> match_path(std::string_view pattern, std::string
   return std::nullopt;
 }
 
-std::optional<Response> page_file(std::string_view path) {
+std::optional<Response> page_file(std::string_view path, const HttpOptions& options) {
   for (const Asset& asset : web_assets()) {
     if (asset.path == (path == "/" ? "/index.html" : path)) {
       return Response{.content_type = asset.content_type,
                       .body = std::string(asset.body),
-                      .headers = {{"Content-Security-Policy", std::string(page_policy)},
+                      .headers = {{"Content-Security-Policy",
+                                   std::string(page_policy) + options.frame_ancestors},
                                   {"Referrer-Policy", "same-origin"}}};
     }
   }
@@ -88,7 +89,7 @@ void dispatch(Call call) {
   }
   if (!allowed.empty()) {
     call.reply->send(wrong_method(request, allowed));
-  } else if (auto file = page_file(request.path)) {
+  } else if (auto file = page_file(request.path, call.options)) {
     call.reply->send(request.method == "GET" ? std::move(*file) : wrong_method(request, "GET"));
   } else {
     throw Problem(404, fmt::format("there is nothing at {}; /api/v1/openapi.json lists the routes",

@@ -7,6 +7,7 @@
 #include "gateway/history/recent_points.hpp"
 #include "gateway/http/event_hub.hpp"
 #include "gateway/http/exchange.hpp"
+#include "gateway/http/http_options.hpp"
 #include "gateway/http/services.hpp"
 #include "gateway/http/snapshot_waiters.hpp"
 
@@ -20,6 +21,7 @@ struct Call {
   /// Keep a copy to answer later.
   const Reply& reply;
   BootTime now;
+  const HttpOptions& options;
   const Services& services;
   SnapshotWaiters& snapshot_waiters;
   history::RecentPoints& history;

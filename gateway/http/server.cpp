@@ -27,6 +27,7 @@ class HttpServer::Impl {
     http::dispatch({.request = request,
                     .reply = reply,
                     .now = boot_now(),
+                    .options = options_,
                     .services = services_,
                     .snapshot_waiters = *snapshot_waiters_,
                     .history = history_,

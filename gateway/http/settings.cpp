@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "gateway/http/frame_ancestors.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/settings/values.hpp"
 
@@ -83,7 +84,9 @@ void read_access(const Entry& table, const Overrides& overrides, HttpOptions& ht
 }  // namespace
 
 PartKeys http_keys() {
-  return {{"http", {"listen", "token", "token_file", "read_token", "anonymous", "allowed_hosts"}},
+  return {{"http",
+           {"listen", "token", "token_file", "read_token", "anonymous", "allowed_hosts",
+            "frame_ancestors"}},
           {"history", {"max_memory"}}};
 }
 
@@ -91,6 +94,7 @@ HttpOptions read_http(const Entry& top, const Overrides& overrides) {
   const Entry table = top.table("http");
   HttpOptions http;
   read_access(table, overrides, http);
+  http.frame_ancestors = read_frame_ancestors(table, overrides);
   if (const auto listen = pick(overrides.listen, table, "listen")) {
     set_listen(http, *listen);
     const bool has_access_rule =
@@ -115,6 +119,7 @@ void compare_http(const HttpOptions& running, const HttpOptions& wanted, Changed
   changed.compare("http.read_token", running.read_token, wanted.read_token);
   changed.compare("http.anonymous", running.anonymous_read, wanted.anonymous_read);
   changed.compare("http.allowed_hosts", running.allowed_hosts, wanted.allowed_hosts);
+  changed.compare("http.frame_ancestors", running.frame_ancestors, wanted.frame_ancestors);
   changed.compare("history.max_memory", running.history_bytes, wanted.history_bytes);
 }
 

@@ -16,6 +16,7 @@ struct Overrides {
   std::optional<Setting> token;
   std::optional<Setting> read_token;
   std::optional<Setting> anonymous;
+  std::optional<Setting> frame_ancestors;
   std::optional<Setting> db;
   std::optional<Setting> max_memory;
 };
