@@ -34,11 +34,18 @@ Duration read_wall_offset() {
 
 bool kernel_is_synchronised() {
   timex query{};
-  const int result = adjtimex(&query);
-  return result != -1 && result != TIME_ERROR;
+  const int state = adjtimex(&query);
+  return is_synchronised(state, std::chrono::microseconds{query.maxerror});
 }
 
 }  // namespace
+
+// chrony leaves the state at TIME_ERROR unless `rtcsync` is on, but still sets the maximum error.
+// The kernel starts that at 16 s, and puts it back there at each step of the date.
+bool is_synchronised(int kernel_state, std::chrono::microseconds maximum_error) {
+  constexpr std::chrono::seconds unknown_error{16};
+  return kernel_state != -1 && (kernel_state != TIME_ERROR || maximum_error < unknown_error);
+}
 
 BootTime boot_now() {
   return BootTime{std::chrono::floor<Duration>(read_clock(CLOCK_BOOTTIME))};

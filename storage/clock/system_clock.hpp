@@ -21,6 +21,9 @@ struct ClockState {
 
 BootTime boot_now();
 
+/// Whether the date can be believed, from the result of `adjtimex` and its `maxerror`.
+bool is_synchronised(int kernel_state, std::chrono::microseconds maximum_error);
+
 /// The machine's clocks.
 class SystemClock {
  public:
