@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,7 +18,7 @@ inline constexpr std::size_t max_payload_bytes = std::size_t{1} << 20;
 
 struct Message {
   std::string_view topic;
-  /// Of an oversized message, only the start.
+  /// Of a message over `mqtt.max_packet_size`, which is `oversized`, only the start.
   std::string_view payload;
   bool oversized = false;
   /// A retained message, delivered on subscribing.
@@ -26,12 +28,43 @@ struct Message {
   Duration waited{};
 };
 
+/// Decides whether a queued command still goes out. The link claims it to send the command, and the
+/// command's author claims it to take the command back.
+class Permit {
+ public:
+  Permit(BootTime issued, BootTime expires) : issued_(issued), expires_(expires) {}
+
+  BootTime issued() const { return issued_; }
+  BootTime expires() const { return expires_; }
+  bool is_open(BootTime now) const { return !claimed_ && now < expires_; }
+  /// True for the first caller only, on whatever thread.
+  bool claim() { return !claimed_.exchange(true); }
+
+ private:
+  BootTime issued_;
+  BootTime expires_;
+  std::atomic<bool> claimed_ = false;
+};
+
 struct Publication {
   std::string topic;
   std::string payload;
   bool retain = false;
   /// Under MQTT 5 the broker drops the message after this long, retained or not. Zero for never.
   std::chrono::duration<std::int32_t> lifetime{};
+  /// With one, the message is sent only just after the broker has answered, and never late.
+  std::shared_ptr<Permit> permit;
+};
+
+/// Where messages for the broker go.
+class Publisher {
+ public:
+  virtual ~Publisher() = default;
+
+  /// Queues the message, and returns whether there was room.
+  virtual bool publish(Publication publication) = 0;
+  /// The largest payload that the broker takes on this topic.
+  virtual std::size_t largest_payload(std::string_view /*topic*/) const { return SIZE_MAX; }
 };
 
 /// The state of the link to the broker.
@@ -40,7 +73,9 @@ struct LinkStatus {
   bool connected = false;
   /// The broker's URL, without credentials.
   std::string broker;
-  /// Why there is no link, with the fix.
+  /// "5" or "3.1.1", as last agreed with the broker. Empty before that.
+  std::string version;
+  /// Why there is no link, or what is wrong with the one there is, with the fix.
   std::string problem;
   /// When `connected` last changed.
   BootTime since;
@@ -52,6 +87,10 @@ struct LinkStatus {
   /// Messages dropped because the queue stayed full, in each direction.
   std::uint64_t dropped_incoming = 0;
   std::uint64_t dropped_outgoing = 0;
+  /// Messages that Mosquitto says it dropped while the gateway was connected, for all its clients.
+  std::uint64_t dropped_by_broker = 0;
+
+  bool hears_nothing() const { return !filters.empty() && refused_filters == filters; }
 };
 
 }  // namespace edgestate

@@ -16,6 +16,23 @@ bool is_control(std::string_view character) {
   return first < 0x20 || first == 0x7F || (first == 0xC2 && last < 0xA0);
 }
 
+// MQTT lets a broker refuse U+FDD0 to U+FDEF, and the last two code points of each plane.
+bool has_noncharacter(std::string_view text) {
+  while (!text.empty()) {
+    const auto lead = static_cast<unsigned char>(text.front());
+    const int length = std::max(std::countl_one(lead), 1);
+    char32_t point = lead & (0x7FU >> length);
+    for (const char byte : text.substr(1, length - 1)) {
+      point = point << 6 | (byte & 0x3F);
+    }
+    if ((point >= 0xFDD0 && point <= 0xFDEF) || (point & 0xFFFE) == 0xFFFE) {
+      return true;
+    }
+    text.remove_prefix(length);
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_valid_utf8(std::string_view bytes) {
@@ -40,6 +57,29 @@ std::string printable(std::string_view bytes, std::size_t most_bytes) {
     text += "…";
   }
   return text;
+}
+
+bool is_topic_text(std::string_view text) {
+  return printable(text, text.size()) == text && !has_noncharacter(text);
+}
+
+bool is_valid_filter(std::string_view filter) {
+  // Far above any real topic, and within what Mosquitto takes.
+  constexpr std::size_t most_bytes = 1024;
+  constexpr std::ptrdiff_t most_levels = 128;
+  if (filter.empty() || filter.size() > most_bytes || filter.starts_with("$share/") ||
+      std::ranges::count(filter, '/') >= most_levels || !is_topic_text(filter)) {
+    return false;
+  }
+  for (std::size_t at = 0; (at = filter.find_first_of("+#", at)) != std::string_view::npos; ++at) {
+    const bool starts_level = at == 0 || filter[at - 1] == '/';
+    const bool is_last = at + 1 == filter.size();
+    const bool may_go_on = filter.substr(at).starts_with("+/");
+    if (!starts_level || !(is_last || may_go_on)) {
+      return false;
+    }
+  }
+  return true;
 }
 
 std::string_view version() {

@@ -12,6 +12,12 @@ bool is_valid_utf8(std::string_view bytes);
 /// invalid bytes become \xNN. Input past `most_bytes` is replaced by an ellipsis.
 std::string printable(std::string_view bytes, std::size_t most_bytes = 256);
 
+/// Whether a topic may hold this text. A broker hangs up on a client that sends any other.
+bool is_topic_text(std::string_view text);
+
+/// Whether it is an ordinary subscription that every broker takes.
+bool is_valid_filter(std::string_view filter);
+
 /// The program's version, such as "0.1.0".
 std::string_view version();
 

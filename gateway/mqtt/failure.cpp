@@ -123,21 +123,13 @@ std::optional<std::string> try_socket(BIO& socket) {
   return std::nullopt;
 }
 
-std::string find_fault(const LinkOptions& options) {
+std::optional<std::string> find_fault(const LinkOptions& options) {
   ERR_clear_error();
   BioChain socket(BIO_new_connect(authority_of(options.url).c_str()), BIO_free_all);
   if (auto fault = try_socket(*socket)) {
-    return *fault;
+    return fault;
   }
-  if (!options.uses_tls()) {
-    return "the port is open, but no broker answered there: check the port in mqtt.url, and "
-           "whether it takes mqtt://, mqtts://, ws:// or wss://";
-  }
-  // Under TLS 1.3 a client certificate is refused only after the handshake.
-  return try_tls(std::move(socket), options)
-      .value_or(
-          "it did not answer after the TLS handshake: if it wants a client certificate, set "
-          "mqtt.cert_file and mqtt.key_file to one that it trusts");
+  return options.uses_tls() ? try_tls(std::move(socket), options) : std::nullopt;
 }
 
 // The codes below 0x80 are those of MQTT 3.1.1, and the others those of MQTT 5.
@@ -157,8 +149,6 @@ std::string describe_refusal(int code, const LinkOptions& options) {
       return options.username.empty()
                  ? "it refused the login without a user: set mqtt.username and mqtt.password"
                  : "it refused the login: check mqtt.username and mqtt.password";
-    case 0x9B:
-      return "it does not support this QoS: set mqtt.qos = 0";
     default:
       return fmt::format("it refused the connection with code {:#04x}: see the broker's log", code);
   }
@@ -174,8 +164,26 @@ std::string explain_refusal(int code, const LinkOptions& options) {
   return cannot_connect(options, describe_refusal(code, options));
 }
 
-std::string diagnose_connection(const LinkOptions& options) {
-  return cannot_connect(options, find_fault(options));
+std::optional<std::string> diagnose_transport(const LinkOptions& options) {
+  const std::optional<std::string> fault = find_fault(options);
+  return fault ? std::optional(cannot_connect(options, *fault)) : std::nullopt;
+}
+
+std::string explain_silence(const LinkOptions& options) {
+  // Under TLS 1.3 a client certificate is refused only after the handshake.
+  return cannot_connect(
+      options, options.uses_tls()
+                   ? "it did not answer after the TLS handshake: if it wants a client certificate, "
+                     "set mqtt.cert_file and mqtt.key_file to one that it trusts"
+                   : "the port is open, but no broker answered there: check the port in mqtt.url, "
+                     "and whether it takes mqtt://, mqtts://, ws:// or wss://");
+}
+
+std::string explain_hang_up(const LinkOptions& options) {
+  return cannot_connect(
+      options, fmt::format("it hangs up without giving a reason: see the broker's log, and check "
+                           "mqtt.client_id and that this user may write to {}",
+                           options.status_topic));
 }
 
 }  // namespace edgestate

@@ -24,21 +24,28 @@ constexpr std::size_t idle_buffer_bytes = std::size_t{64} << 10;
 Inbox::Inbox(Loop& loop, std::function<void(const Message&)> deliver, Limits limits)
     : loop_(loop), deliver_(std::move(deliver)), limits_(limits) {}
 
-void Inbox::push(std::string_view topic, std::string_view payload, bool replayed,
-                 BootTime arrived) {
-  const bool oversized = payload.size() > max_payload_bytes;
+void Inbox::push(const Message& message) {
+  const bool oversized = message.payload.size() > limits_.largest_payload;
+  const bool large = !oversized && message.payload.size() > max_payload_bytes;
+  std::string_view payload = large ? std::string_view{} : message.payload;
   if (oversized) {
     payload = payload.substr(0, oversized_sample_bytes);
   }
   std::unique_lock lock(mutex_);
-  if (wait_for_room(lock, sizeof(Header) + topic.size() + payload.size())) {
-    append({.arrived = arrived,
-            .topic_bytes = static_cast<std::uint32_t>(topic.size()),
-            .payload_bytes = static_cast<std::uint32_t>(payload.size()),
-            .replayed = replayed,
-            .oversized = oversized},
-           topic, payload);
+  if (!wait_for_room(lock, sizeof(Header) + message.topic.size() + payload.size(), large)) {
+    return;
   }
+  if (large) {
+    filling_large_ = message.payload;
+  }
+  append({.arrived = message.arrived,
+          .waited = message.waited,
+          .topic_bytes = static_cast<std::uint32_t>(message.topic.size()),
+          .payload_bytes = static_cast<std::uint32_t>(payload.size()),
+          .kind = large ? Kind::large_message : Kind::message,
+          .replayed = message.replayed,
+          .oversized = oversized},
+         message.topic, payload);
 }
 
 void Inbox::push_task(Loop::Task task) {
@@ -67,9 +74,12 @@ Inbox::Pressure Inbox::pressure() const {
   return pressure_;
 }
 
-bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes) {
+bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes, bool large) {
+  const auto fits = [&](std::size_t limit) {
+    return large ? filling_large_.empty() : filling_.size() + bytes <= limit;
+  };
   const auto settled = [&] {
-    return closed_ || filling_.empty() || filling_.size() + bytes <= limits_.bytes;
+    return closed_ || filling_.empty() || fits(limits_.bytes);
   };
   if (settled()) {
     return !closed_;
@@ -78,14 +88,14 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes)
     // What the loop did before this wait must not pass for work during it.
     notice_progress();
     const BootTime began = boot_now();
-    const bool in_time = room_.wait_for(lock, longest_wait(bytes), settled);
+    const bool in_time =
+        room_.wait_for(lock, large ? limits_.patience : longest_wait(bytes), settled);
     const Duration waited = boot_now() - began;
     pressure_.blocked += waited;
     stalled_ += waited;
     notice_progress();
     // A slow machine can need longer than its patience for a batch, and should lose nothing by it.
-    const bool only_slow =
-        stalled_ < limits_.patience && filling_.size() + bytes <= 2 * limits_.bytes;
+    const bool only_slow = stalled_ < limits_.patience && fits(2 * limits_.bytes);
     if (in_time || only_slow) {
       return !closed_;
     }
@@ -157,6 +167,7 @@ bool Inbox::take_batch() {
     return false;
   }
   batch_.swap(filling_);
+  batch_large_.swap(filling_large_);
   dropping_ = false;
   stalled_ = Duration::zero();
   room_.notify_all();
@@ -177,11 +188,18 @@ void Inbox::deliver_next() {
     task();
     return;
   }
+  std::string_view payload(topic + header.topic_bytes, header.payload_bytes);
+  std::string large;
+  if (header.kind == Kind::large_message) {
+    large.swap(batch_large_);
+    payload = large;
+  }
   deliver_({.topic = {topic, header.topic_bytes},
-            .payload = {topic + header.topic_bytes, header.payload_bytes},
+            .payload = payload,
             .oversized = header.oversized,
             .replayed = header.replayed,
-            .arrived = header.arrived});
+            .arrived = header.arrived,
+            .waited = header.waited});
 }
 
 }  // namespace edgestate

@@ -26,6 +26,9 @@ class Inbox {
     std::size_t bytes = std::size_t{1} << 20;
     /// How long the loop may stand still while `push` waits. It is well below keep-alive.
     Duration patience = std::chrono::milliseconds{1500};
+    /// Of a larger payload only a sample passes. Each buffer has a place beside it for one payload
+    /// between `max_payload_bytes` and this.
+    std::size_t largest_payload = max_payload_bytes;
   };
 
   struct Pressure {
@@ -38,7 +41,7 @@ class Inbox {
   /// Waits while the inbox is full, and then adds the message all the same, up to twice the limit.
   /// Past that, or once its patience has run out, it drops messages, without waiting again, until
   /// the loop makes room.
-  void push(std::string_view topic, std::string_view payload, bool replayed, BootTime arrived);
+  void push(const Message& message);
   /// Runs the task on the loop, after the messages pushed so far. It never waits.
   void push_task(Loop::Task task);
 
@@ -50,11 +53,12 @@ class Inbox {
   Pressure pressure() const;
 
  private:
-  enum class Kind : std::uint8_t { message, task };
+  enum class Kind : std::uint8_t { message, large_message, task };
 
   /// Followed in the buffer by the topic and the payload.
   struct Header {
     BootTime arrived;
+    Duration waited{};
     std::uint32_t topic_bytes = 0;
     std::uint32_t payload_bytes = 0;
     Kind kind = Kind::message;
@@ -62,7 +66,7 @@ class Inbox {
     bool oversized = false;
   };
 
-  bool wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes);
+  bool wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes, bool large);
   Duration longest_wait(std::size_t bytes) const;
   /// Ends the stall if the loop has worked since the last call.
   void notice_progress();
@@ -78,6 +82,7 @@ class Inbox {
   mutable std::mutex mutex_;
   std::condition_variable room_;
   std::string filling_;
+  std::string filling_large_;
   std::deque<Loop::Task> tasks_;
   Pressure pressure_;
   /// How long `push` has waited since the loop was last seen at work.
@@ -92,6 +97,7 @@ class Inbox {
 
   // The loop's own.
   std::string batch_;
+  std::string batch_large_;
   std::size_t delivered_ = 0;
 };
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <random>
-#include <string_view>
+#include <map>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -11,9 +11,10 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "gateway/mqtt/inbox.hpp"
+#include "gateway/core/text.hpp"
+#include "gateway/mqtt/handshake.hpp"
 #include "gateway/mqtt/outbox.hpp"
-#include "gateway/mqtt/session.hpp"
+#include "gateway/mqtt/warnings.hpp"
 #include "storage/clock/system_clock.hpp"
 
 namespace edgestate {
@@ -25,16 +26,42 @@ constexpr Duration slowest_retry{4000};
 // A connection that ends sooner does not reset the pause between attempts.
 constexpr Duration steady_after{10'000};
 constexpr Duration goodbye_timeout{2000};
-constexpr std::string_view shared_id_advice =
-    ". If this keeps happening, check that no other client has the same mqtt.client_id";
+constexpr Duration review_period{250};
+// Their replies together stay below Mosquitto's queue of 1,000.
+constexpr std::size_t topics_in_batch = 256;
+// A site that is never quiet must not keep a resumed session in the past.
+constexpr Duration longest_catch_up{5000};
+// Mosquitto drops nothing of a shorter replay, and updates its count of drops every 10 s.
+constexpr std::uint64_t least_lossy_replay = 1000;
+constexpr Duration replay_aftermath{60'000};
+// Some brokers refuse a filter by hanging up. Once could be chance.
+constexpr unsigned hang_ups_of_a_refusal = 2;
+// With every filter refused, there is nothing to lose by asking again.
+constexpr Duration deaf_retry{60'000};
+constexpr unsigned losses_of_a_pattern = 3;
+constexpr unsigned heartbeats_of_a_stall = 4;
+constexpr Duration echo_allowance{3000};
 
-LinkOptions with_client_id(LinkOptions options) {
+LinkMemory with_gateway_id(LinkMemory memory) {
+  if (memory.gateway_id.empty()) {
+    memory.gateway_id = make_up_client_id();
+  }
+  return memory;
+}
+
+// The lasting id only where it is needed: two gateways whose SD card was cloned would share it.
+LinkOptions with_client_id(LinkOptions options, const LinkMemory& memory) {
   if (options.client_id.empty()) {
-    // Within the 23 letters and digits that every broker must accept.
-    std::random_device random;
-    options.client_id = fmt::format("edgestate{:08x}{:04x}", random(), random() & 0xFFFFU);
+    const bool keeps_session = options.session_expiry > Duration::zero();
+    options.client_id = keeps_session ? memory.gateway_id : make_up_client_id();
   }
   return options;
+}
+
+OwnTopics own_topics_of(const LinkOptions& options) {
+  const std::string& status = options.status_topic;
+  return {.status = status,
+          .heartbeat = status.empty() ? "" : status.substr(0, status.rfind('/')) + "/heartbeat"};
 }
 
 // Paho 1.3.12 sends even plain MQTT to localhost through a web proxy named in the environment.
@@ -43,54 +70,44 @@ void forget_web_proxies() {
   unsetenv("https_proxy");
 }
 
-LinkHandlers with_defaults(LinkHandlers handlers) {
-  if (!handlers.on_message) {
-    handlers.on_message = [](const Message& /*message*/) {
-    };
-  }
-  if (!handlers.on_connection) {
-    handlers.on_connection = [](bool /*connected*/, BootTime /*at*/) {
-    };
-  }
-  return handlers;
-}
-
-std::string refusal_advice(const std::vector<std::string>& filters) {
-  return fmt::format(
-      "the broker refused the subscription to {}: let this user read it in the broker's access "
-      "rules, or list only the presets you use in mqtt.presets, which subscribes to less",
-      fmt::join(filters, ", "));
+std::string describe_terms(const Terms& terms) {
+  return fmt::format("MQTT {}, QoS {}{}", terms.version_5 ? "5" : "3.1.1", terms.qos,
+                     terms.retain ? "" : ", no retained messages");
 }
 
 }  // namespace
 
-class Link::Impl {
+class Link::Impl : private SessionOwner {
  public:
-  Impl(Loop& loop, LinkOptions options, std::vector<std::string> filters, LinkHandlers handlers)
-      : id_is_chosen_(!options.client_id.empty()),
-        options_(with_client_id(std::move(options))),
-        handlers_(with_defaults(std::move(handlers))),
-        inbox_(loop, handlers_.on_message, {}),
+  Impl(Loop& loop, LinkOptions options, Start start, LinkListener* listener)
+      : subscriptions(start.filters, start.memory.filters),
+        memory_(with_gateway_id(std::move(start.memory))),
+        options_(with_client_id(options, memory_)),
+        id_is_shareable_(!options.client_id.empty() || options_.client_id == memory_.gateway_id),
+        topics_(own_topics_of(options_)),
+        listener_(listener != nullptr ? *listener : nobody_),
+        inbox_(loop, std::bind_front(&LinkListener::on_message, &listener_),
+               {.largest_payload = options_.max_packet_size}),
+        heartbeat_(memory_.gateway_id, memory_.heartbeat),
+        heard_until_(start.heard_until.value_or(boot_now() - options_.session_expiry)),
         status_{.broker = options_.url,
                 .problem = fmt::format("still connecting to {}", options_.url),
                 .since = boot_now(),
-                .filters = std::move(filters)},
+                .filters = std::move(start.filters)},
         reported_(status_) {
     forget_web_proxies();
     thread_ = std::thread([this] { run(); });
   }
 
-  ~Impl() {
+  ~Impl() override {
     inbox_.refuse();
-    outbox_.stop();
+    outbox.stop();
     thread_.join();
   }
 
-  Outbox& outbox() { return outbox_; }
-
   void stop() {
     inbox_.close();
-    outbox_.stop();
+    outbox.stop();
   }
 
   LinkStatus status() const {
@@ -98,127 +115,286 @@ class Link::Impl {
     const Inbox::Pressure pressure = inbox_.pressure();
     status.blocked = pressure.blocked;
     status.dropped_incoming = pressure.dropped;
-    status.dropped_outgoing = outbox_.dropped();
+    status.dropped_outgoing = outbox.dropped();
     return status;
   }
 
+  Outbox outbox{outbox_bytes};
+  Subscriptions subscriptions;
+  /// The loop's own copy.
+  Terms terms;
+
  private:
+  using Filters = Session::Filters;
+
+  void on_lost() override { outbox.interrupt(); }
+
+  bool is_out_of_time() const override {
+    const std::optional<BootTime> stopped = outbox.stopped();
+    return stopped && (!status_.connected || boot_now() - *stopped > goodbye_timeout);
+  }
+
   // Paho can reconnect by itself, but then does not say why an attempt failed.
   void run() {
     Duration pause = first_retry;
-    while (!outbox_.stopped()) {
+    while (!outbox.stopped()) {
       const BootTime began = boot_now();
       attempt();
       if (boot_now() - began > steady_after) {
         pause = first_retry;
       }
-      outbox_.sleep(pause);
+      outbox.sleep(pause);
       pause = std::min(pause * 2, slowest_retry);
     }
   }
 
   void attempt() {
+    const bool keeps_session = options_.session_expiry > Duration::zero();
+    Receiver receiver({inbox_, subscriptions, heartbeat_, topics_, listener_},
+                      keeps_session ? heard_until_ : boot_now());
+    heartbeat_.begin_connection();
+    std::unique_ptr<Session> session;
+    std::string problem;
     try {
-      Session session(options_, inbox_,
-                      {.on_lost = [this] { outbox_.interrupt(); },
-                       .cancelled =
-                           [this] {
-                             return out_of_time();
-                           }});
-      session.connect();
-      serve(session);
+      session = open_session(options_, receiver, *this);
+      begin(*session, receiver);
+      work_until_stopped(*session, receiver);
+      publish_status(*session, "offline");
+      session->disconnect();
+      return;
     } catch (const std::exception& error) {
-      report_problem(error.what());
+      problem = session ? explain_loss(*session, error) : error.what();
     }
+    const BootTime lost = boot_now();
+    session.reset();
+    if (receiver.has_announced()) {
+      heard_until_ = receiver.caught_up();
+      inbox_.push_task([this, lost] { listener_.on_connection(false, lost); });
+    }
+    report_problem(problem);
   }
 
-  void serve(Session& session) {
-    announce(true);
-    try {
-      subscribe(session, status_.filters);
-      publish_status(session, "online");
-      work_until_stopped(session);
-      publish_status(session, "offline");
-      session.disconnect();
-    } catch (const std::exception& error) {
-      announce(false);
-      report_problem(fmt::format("lost the broker at {}: {}; reconnecting{}", options_.url,
-                                 error.what(), id_is_chosen_ ? shared_id_advice : ""));
+  void begin(Session& session, Receiver& receiver) {
+    began_ = boot_now();
+    inbox_.push_task([this, agreed = session.terms()] { terms = agreed; });
+    receiver.announce(began_);
+    subscriptions.begin_connection(session.is_resumed());
+    if (session.is_resumed()) {
+      catch_up(session, receiver);
     }
-  }
+    session.round_trip();
+    if (!topics_.status.empty()) {
+      subscribe(session, {topics_.dropped, topics_.status, topics_.heartbeat},
+                Session::Echo::own_messages);
+      // The retained heartbeat tells how far to trust the other retained messages, so it goes
+      // first.
+      session.round_trip();
+    }
+    update_filters(session, receiver);
+    publish_status(session, "online");
 
-  void work_until_stopped(Session& session) {
-    while (true) {
-      const Outbox::Work work = outbox_.take();
-      if (work.filters) {
-        resubscribe(session, *work.filters);
-      }
-      session.check();
-      if (work.publication) {
-        session.publish(*work.publication);
-      } else if (outbox_.stopped()) {
-        return;
-      }
-    }
-  }
-
-  void resubscribe(Session& session, const std::vector<std::string>& filters) {
-    // The old ones go first: while old and new overlap, a message would arrive twice.
-    for (const std::string& old : std::exchange(status_.filters, filters)) {
-      if (std::ranges::count(filters, old) + std::ranges::count(status_.refused_filters, old) ==
-          0) {
-        session.unsubscribe(old);
-      }
-    }
-    subscribe(session, filters);
-  }
-
-  void subscribe(Session& session, const std::vector<std::string>& filters) {
-    std::vector<std::string> refused;
-    for (const std::string& filter : filters) {
-      if (!session.subscribe(filter)) {
-        refused.push_back(filter);
-      }
-    }
-    if (!status_.connected) {
-      spdlog::info("connected to the broker at {}", options_.url);
-      status_.connected = true;
-      status_.since = boot_now();
-      status_.reconnects = connections_++;
-    }
-    status_.problem = refused.empty() ? "" : refusal_advice(refused);
-    if (!refused.empty()) {
-      spdlog::error("{}", status_.problem);
-    }
-    status_.refused_filters = std::move(refused);
+    spdlog::info("connected to the broker at {} ({})", options_.url,
+                 describe_terms(session.terms()));
+    status_.connected = true;
+    status_.version = session.terms().version_5 ? "5" : "3.1.1";
+    status_.since = boot_now();
+    status_.reconnects = connections_++;
     logged_problems_.clear();
+    review(session, receiver);
     report();
   }
 
-  void publish_status(Session& session, const char* word) const {
-    if (!options_.status_topic.empty()) {
-      session.publish({options_.status_topic, word, /*retain=*/true});
+  // A broker hands over its queue a window at a time, and answers overtake it. So the queue has
+  // ended only when a round trip brings no message.
+  void catch_up(Session& session, Receiver& receiver) const {
+    receiver.hold_time(true);
+    std::uint64_t before = 0;
+    do {
+      before = receiver.messages();
+      session.round_trip();
+    } while (receiver.messages() != before && boot_now() - began_ < longest_catch_up);
+    receiver.hold_time(false);
+  }
+
+  void work_until_stopped(Session& session, Receiver& receiver) {
+    while (true) {
+      session.keep_up();
+      const bool stopping = outbox.stopped().has_value();
+      const bool subscribed = !stopping && update_subscriptions(session, receiver);
+      if (!stopping && boot_now() >= next_review_) {
+        review(session, receiver);
+      }
+      if (const std::optional<Publication> publication = outbox.take()) {
+        session.publish(*publication);
+      } else if (stopping) {
+        return;
+      } else if (!subscribed) {
+        outbox.wait(review_period);
+      }
     }
   }
 
-  bool out_of_time() const {
-    const std::optional<BootTime> stopped = outbox_.stopped();
-    return stopped && (!status_.connected || boot_now() - *stopped > goodbye_timeout);
+  /// Takes one step, and returns whether there was one to take.
+  bool update_subscriptions(Session& session, Receiver& receiver) {
+    if (update_filters(session, receiver)) {
+      review(session, receiver);
+      report();
+    }
+    const std::optional<Subscriptions::Batch> batch = subscriptions.take_batch(topics_in_batch);
+    if (batch) {
+      for (const std::string& topic : subscribe(session, batch->subscribe)) {
+        subscriptions.note_refused(topic);
+      }
+      session.unsubscribe(batch->unsubscribe);
+      subscriptions.note_unsubscribed(batch->unsubscribe);
+    }
+    return batch.has_value();
   }
 
-  void announce(bool connected) {
-    inbox_.push_task(
-        [this, connected, at = boot_now()] { handlers_.on_connection(connected, at); });
+  bool update_filters(Session& session, const Receiver& receiver) {
+    const std::optional<Subscriptions::FilterChange> change = subscriptions.take_filter_change();
+    if (!change) {
+      return false;
+    }
+    session.unsubscribe(change->unsubscribe);
+    status_.filters = change->subscribe;
+    status_.refused_filters.clear();
+    replay_ = {.began = boot_now(), .replayed_before = receiver.replayed()};
+    Filters granted;
+    // One at a time, so that no replay waits in the broker's queue behind another.
+    for (const std::string& filter : change->subscribe) {
+      const bool refused = !subscribe(session, {filter}).empty();
+      (refused ? status_.refused_filters : granted).push_back(filter);
+    }
+    subscriptions.set_granted(std::move(granted));
+    return true;
+  }
+
+  /// Returns those that the broker refuses, in words or by hanging up.
+  Filters subscribe(Session& session, const Filters& filters,
+                    Session::Echo echo = Session::Echo::none) {
+    Filters asked;
+    Filters refused;
+    for (const std::string& filter : filters) {
+      const auto found = hang_ups_.find(filter);
+      const bool hangs_up = found != hang_ups_.end() && found->second >= hang_ups_of_a_refusal;
+      (hangs_up ? refused : asked).push_back(filter);
+    }
+    std::ranges::move(session.subscribe(asked, echo), std::back_inserter(refused));
+    for (const std::string& filter : asked) {
+      hang_ups_.erase(filter);
+    }
+    return refused;
+  }
+
+  void publish_status(Session& session, const char* word) const {
+    if (!topics_.status.empty()) {
+      session.publish({topics_.status, word, /*retain=*/true});
+    }
+  }
+
+  /// Looks after the link's own topics, and tells the loop of what has changed.
+  void review(Session& session, Receiver& receiver) {
+    const BootTime now = boot_now();
+    next_review_ = now + review_period / 2;
+    if (receiver.take_status_overwritten()) {
+      publish_status(session, "online");
+    }
+    if (const auto payload = topics_.heartbeat.empty() ? std::nullopt : heartbeat_.take_due(now)) {
+      session.publish({topics_.heartbeat, *payload, /*retain=*/true});
+    }
+    const Heartbeat::State heartbeat = heartbeat_.state(now);
+    // Mosquitto 2.0 stops for good once it has withheld a window's worth of oversized messages.
+    if (heartbeat.heard_on_connection && heartbeat.unheard >= heartbeats_of_a_stall) {
+      throw SessionError("it has stopped delivering messages");
+    }
+    remember(heartbeat.heard);
+    if (status_.hears_nothing() && now - replay_.began > deaf_retry) {
+      hang_ups_.clear();
+      subscriptions.begin_connection(/*resumed=*/true);
+    }
+
+    const std::uint64_t dropped = receiver.take_dropped();
+    status_.dropped_by_broker += dropped;
+    if (now - replay_.began < replay_aftermath &&
+        receiver.replayed() - replay_.replayed_before >= least_lossy_replay) {
+      replay_.dropped += dropped;
+    }
+    if (set_warnings(warnings_of(faults_of(session, receiver, heartbeat))) || dropped > 0) {
+      report();
+    }
+  }
+
+  LinkFaults faults_of(const Session& session, const Receiver& receiver,
+                       const Heartbeat::State& heartbeat) const {
+    const bool learns_of_refusals = session.terms().version_5 && session.terms().qos > 0;
+    const bool unheard =
+        !heartbeat.heard_on_connection && heartbeat.unheard > 0 &&
+        (heartbeat.unheard > 1 || receiver.caught_up() - heartbeat.last_sent > echo_allowance);
+    const bool keeps_ending =
+        early_losses_ >= losses_of_a_pattern && boot_now() - began_ < steady_after;
+    return {.refused_filters = status_.refused_filters,
+            .refused_topics = subscriptions.refused_topics(),
+            .unpublished = session.unpublished(),
+            .unheard_topic = unheard && !learns_of_refusals ? topics_.heartbeat : "",
+            .second_gateway = heartbeat.second_gateway,
+            .dropped_in_replay = replay_.dropped,
+            .repeated_loss = keeps_ending ? last_loss_ : ""};
+  }
+
+  /// Returns whether they have changed.
+  bool set_warnings(const std::vector<std::string>& warnings) {
+    const std::string problem = fmt::to_string(fmt::join(warnings, "; "));
+    if (problem == std::exchange(status_.problem, problem)) {
+      return false;
+    }
+    for (const std::string& warning : warnings) {
+      log_once(warning);
+    }
+    return true;
+  }
+
+  void remember(std::uint64_t heartbeat) {
+    const bool keeps_session = options_.session_expiry > Duration::zero();
+    const LinkMemory memory{.gateway_id = memory_.gateway_id,
+                            .heartbeat = heartbeat,
+                            .filters = keeps_session ? status_.filters : Filters{}};
+    if (std::exchange(memory_, memory) != memory || !std::exchange(has_told_memory_, true)) {
+      inbox_.push_task([this, memory] { listener_.on_memory(memory); });
+    }
+  }
+
+  std::string explain_loss(const Session& session, const std::exception& error) {
+    const bool early = boot_now() - began_ < steady_after;
+    early_losses_ = early ? early_losses_ + 1 : 0;
+    std::string advice;
+    if (const std::string& filter = session.unanswered_filter(); !filter.empty()) {
+      ++hang_ups_[filter];
+      advice = fmt::format("let this user read {} in the broker's access rules", printable(filter));
+    } else if (const std::string last = session.last_publication(); early && !last.empty()) {
+      advice = fmt::format(
+          "check that the broker's access rules and size limit allow what the gateway publishes "
+          "(last, {})",
+          last);
+    }
+    if (!early) {
+      // The broker's rules may have been changed with its restart.
+      hang_ups_.clear();
+    }
+    if (id_is_shareable_) {
+      advice += advice.empty() ? "" : ", and ";
+      advice += "check that no other client has the same mqtt.client_id";
+    }
+    last_loss_ = advice;
+    return fmt::format("lost the broker at {}: {}; reconnecting{}{}", options_.url, error.what(),
+                       advice.empty() ? "" : ". If this keeps happening, ", advice);
   }
 
   void report_problem(const std::string& problem) {
-    if (outbox_.stopped()) {
+    if (outbox.stopped()) {
       return;
     }
-    if (std::ranges::count(logged_problems_, problem) == 0) {
-      spdlog::warn("{}", problem);
-      logged_problems_.push_back(problem);
-    }
+    log_once(problem);
     if (std::exchange(status_.connected, false)) {
       status_.since = boot_now();
     }
@@ -226,22 +402,49 @@ class Link::Impl {
     report();
   }
 
+  void log_once(const std::string& problem) {
+    constexpr std::size_t most_logged = 64;
+    if (logged_problems_.size() < most_logged && logged_problems_.insert(problem).second) {
+      spdlog::warn("{}", problem);
+    }
+  }
+
   // Through the inbox, so that the status never runs ahead of what the loop has seen.
   void report() {
     inbox_.push_task([this, status = status_] { reported_ = status; });
   }
 
-  const bool id_is_chosen_;
+  /// The retained messages that the last change of filters brought.
+  struct Replay {
+    BootTime began;
+    std::uint64_t replayed_before = 0;
+    std::uint64_t dropped = 0;
+  };
+
+  LinkMemory memory_;
   const LinkOptions options_;
-  const LinkHandlers handlers_;
+  const bool id_is_shareable_;
+  const OwnTopics topics_;
+  LinkListener nobody_;
+  LinkListener& listener_;
   Inbox inbox_;
-  Outbox outbox_{outbox_bytes};
+  Heartbeat heartbeat_;
 
   // The link thread's own.
+  BootTime heard_until_;
   LinkStatus status_;
   std::uint64_t connections_ = 0;
+  BootTime began_;
+  BootTime next_review_;
+  Replay replay_;
+  bool has_told_memory_ = false;
+  /// By filter, how often in a row the broker has hung up on being asked for it.
+  std::map<std::string, unsigned> hang_ups_;
+  /// How many connections in a row have ended before they were steady, and the advice on the last.
+  unsigned early_losses_ = 0;
+  std::string last_loss_;
   /// Since the last connection, so that retries add no lines.
-  std::vector<std::string> logged_problems_;
+  std::set<std::string> logged_problems_;
 
   // The loop's own.
   LinkStatus reported_;
@@ -249,18 +452,33 @@ class Link::Impl {
   std::thread thread_;
 };
 
-Link::Link(Loop& loop, LinkOptions options, std::vector<std::string> filters, LinkHandlers handlers)
-    : impl_(std::make_unique<Impl>(loop, std::move(options), std::move(filters),
-                                   std::move(handlers))) {}
+Link::Link(Loop& loop, LinkOptions options, Start start, LinkListener* listener)
+    : impl_(std::make_unique<Impl>(loop, std::move(options), std::move(start), listener)) {}
 
 Link::~Link() = default;
 
 bool Link::publish(Publication publication) {
-  return impl_->outbox().push(std::move(publication));
+  return impl_->outbox.push(std::move(publication));
+}
+
+std::size_t Link::largest_payload(std::string_view topic) const {
+  return impl_->terms.largest_payload(topic);
 }
 
 void Link::subscribe(std::vector<std::string> filters) {
-  impl_->outbox().set_filters(std::move(filters));
+  impl_->subscriptions.set_filters(std::move(filters));
+  impl_->outbox.interrupt();
+}
+
+bool Link::add_topic(std::string_view topic) {
+  const bool added = impl_->subscriptions.add_topic(topic);
+  impl_->outbox.interrupt();
+  return added;
+}
+
+void Link::drop_topic(std::string_view topic) {
+  impl_->subscriptions.drop_topic(topic);
+  impl_->outbox.interrupt();
 }
 
 void Link::stop() {

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <string>
+
+#include "storage/live/time.hpp"
 
 namespace edgestate {
 
 struct LinkOptions {
   /// mqtt://, mqtts://, ws:// or wss://, in lower case, with a port and without credentials.
   std::string url = "mqtt://127.0.0.1:1883";
-  /// Otherwise 3.1.1.
+  /// Otherwise 3.1.1, which is also the fallback for a broker that does not speak 5.
   bool version_5 = true;
   int qos = 1;
   /// Empty makes one up that no other gateway has.
@@ -20,6 +23,10 @@ struct LinkOptions {
   std::filesystem::path key_file;
   /// Gets a retained "online" on connecting, and "offline" as the last will. Empty for neither.
   std::string status_topic;
+  /// How long the broker keeps the session, and queues its messages, while the gateway is away.
+  Duration session_expiry{};
+  /// The largest message to take.
+  std::size_t max_packet_size = std::size_t{8} << 20;
 
   bool uses_tls() const { return url.starts_with("mqtts://") || url.starts_with("wss://"); }
 };

@@ -24,12 +24,6 @@ bool Outbox::push(Publication publication) {
   return true;
 }
 
-void Outbox::set_filters(std::vector<std::string> filters) {
-  const std::lock_guard lock(mutex_);
-  filters_ = std::move(filters);
-  changed_.notify_one();
-}
-
 void Outbox::interrupt() {
   const std::lock_guard lock(mutex_);
   interrupted_ = true;
@@ -42,21 +36,22 @@ void Outbox::stop() {
   changed_.notify_one();
 }
 
-Outbox::Work Outbox::take() {
+void Outbox::wait(Duration length) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock,
-                [this] { return interrupted_ || stopped_ || filters_ || !publications_.empty(); });
-  Work work;
-  if (std::exchange(interrupted_, false)) {
-    return work;
+  changed_.wait_for(lock, length,
+                    [this] { return interrupted_ || stopped_ || !publications_.empty(); });
+  interrupted_ = false;
+}
+
+std::optional<Publication> Outbox::take() {
+  const std::lock_guard lock(mutex_);
+  if (publications_.empty()) {
+    return std::nullopt;
   }
-  work.filters = std::exchange(filters_, std::nullopt);
-  if (!publications_.empty()) {
-    bytes_ -= bytes_of(publications_.front());
-    work.publication = std::move(publications_.front());
-    publications_.pop_front();
-  }
-  return work;
+  bytes_ -= bytes_of(publications_.front());
+  std::optional<Publication> oldest = std::move(publications_.front());
+  publications_.pop_front();
+  return oldest;
 }
 
 void Outbox::sleep(Duration length) {

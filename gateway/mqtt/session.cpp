@@ -6,11 +6,11 @@
 #include <deque>
 #include <utility>
 
+#include <fmt/format.h>
 #include <mqtt/async_client.h>
 #include <spdlog/spdlog.h>
 
 #include "gateway/core/text.hpp"
-#include "gateway/mqtt/failure.hpp"
 #include "storage/clock/system_clock.hpp"
 
 namespace edgestate {
@@ -30,6 +30,11 @@ constexpr Duration cancel_check_period{50};
 constexpr int widest_window = 512;
 // With less, Mosquitto cuts a QoS 1 replay short after about a thousand messages.
 constexpr int receive_maximum = 65535;
+// A broker that has just woken up answers before it has read what its other clients sent meanwhile.
+constexpr Duration least_probe_gap{250};
+// How soon after an answer a command must follow it.
+constexpr Duration answer_lifetime{100};
+constexpr std::size_t most_unpublished_topics = 16;
 constexpr int first_refusal_code = 0x80;
 constexpr const char* link_lost = "the connection was closed, or the broker stopped answering";
 
@@ -41,23 +46,17 @@ void throw_if_lost(const mqtt::exception& error) {
   }
 }
 
-// Paho holds back what exceeds the broker's Receive Maximum, and then looks at it only once a
-// second: with Mosquitto, that would be 20 messages a second.
-std::size_t window_of(const mqtt::connect_response& response) {
-  const mqtt::properties& granted = response.get_properties();
-  if (!granted.contains(mqtt::property::RECEIVE_MAXIMUM)) {
-    return widest_window;
-  }
-  const int most = mqtt::get<std::uint16_t>(granted, mqtt::property::RECEIVE_MAXIMUM);
-  return std::clamp(most, 1, widest_window);
+template <typename Number>
+Number granted_or(const mqtt::properties& granted, mqtt::property::code code, Number otherwise) {
+  return granted.contains(code) ? mqtt::get<Number>(granted, code) : otherwise;
 }
 
-int protocol_of(const LinkOptions& options) {
-  return options.version_5 ? MQTTVERSION_5 : MQTTVERSION_3_1_1;
+int protocol_of(const Terms& terms) {
+  return terms.version_5 ? MQTTVERSION_5 : MQTTVERSION_3_1_1;
 }
 
-mqtt::create_options client_options(const LinkOptions& options) {
-  mqtt::create_options client(protocol_of(options));
+mqtt::create_options client_options(const Terms& terms) {
+  mqtt::create_options client(protocol_of(terms));
   client.set_max_buffered_messages(widest_window);
   return client;
 }
@@ -73,16 +72,26 @@ mqtt::ssl_options tls_options(const LinkOptions& options) {
   return tls;
 }
 
+mqtt::properties connect_properties(const LinkOptions& options) {
+  const auto expiry =
+      std::chrono::ceil<std::chrono::duration<std::int32_t>>(options.session_expiry);
+  return {{mqtt::property::RECEIVE_MAXIMUM, receive_maximum},
+          {mqtt::property::MAXIMUM_PACKET_SIZE, static_cast<std::int32_t>(options.max_packet_size)},
+          {mqtt::property::SESSION_EXPIRY_INTERVAL, expiry.count()}};
+}
+
 // Fills the caller's object: a copied or moved one still points at the original's properties.
-void fill_connect_options(mqtt::connect_options& connect, const LinkOptions& options) {
-  connect.set_mqtt_version(protocol_of(options));
+void fill_connect_options(mqtt::connect_options& connect, const LinkOptions& options,
+                          const Terms& terms) {
+  connect.set_mqtt_version(protocol_of(terms));
   connect.set_keep_alive_interval(keep_alive);
   connect.set_connect_timeout(connect_timeout);
-  if (options.version_5) {
-    connect.set_clean_start(true);
-    connect.set_properties({{mqtt::property::RECEIVE_MAXIMUM, receive_maximum}});
+  const bool clean = options.session_expiry == Duration::zero();
+  if (terms.version_5) {
+    connect.set_clean_start(clean);
+    connect.set_properties(connect_properties(options));
   } else {
-    connect.set_clean_session(true);
+    connect.set_clean_session(clean);
   }
   if (!options.username.empty()) {
     connect.set_user_name(options.username);
@@ -91,8 +100,8 @@ void fill_connect_options(mqtt::connect_options& connect, const LinkOptions& opt
     connect.set_password(options.password);
   }
   if (!options.status_topic.empty()) {
-    connect.set_will(mqtt::will_options(options.status_topic, std::string("offline"), options.qos,
-                                        /*retained=*/true));
+    connect.set_will(
+        mqtt::will_options(options.status_topic, std::string("offline"), terms.qos, terms.retain));
   }
   if (options.uses_tls()) {
     connect.set_ssl(tls_options(options));
@@ -101,13 +110,60 @@ void fill_connect_options(mqtt::connect_options& connect, const LinkOptions& opt
 
 }  // namespace
 
+/// A question to the broker, one at a time. Its answer comes behind every message that the broker
+/// had by then, and is noted on Paho's thread so that it keeps its place among them.
+class Probe : private mqtt::iaction_listener {
+ public:
+  explicit Probe(Receiver& receiver) : receiver_(receiver) {}
+
+  bool is_open() const { return open_; }
+  BootTime sent() const { return sent_; }
+  BootTime answered() const { return answered_; }
+
+  mqtt::token_ptr send(mqtt::async_client& client) {
+    sent_ = boot_now();
+    open_ = true;
+    return client.unsubscribe(unused_filter, nullptr, *this);
+  }
+
+  /// Paho completes a token a moment before it tells the listener.
+  void await_listener() const { open_.wait(true); }
+
+ private:
+  void on_success(const mqtt::token& /*token*/) override {
+    receiver_.set_caught_up(sent_);
+    answered_ = boot_now();
+    close();
+  }
+
+  void on_failure(const mqtt::token& /*token*/) override { close(); }
+
+  void close() {
+    open_ = false;
+    open_.notify_all();
+  }
+
+  Receiver& receiver_;
+  std::atomic<BootTime> sent_{};
+  std::atomic<BootTime> answered_{};
+  std::atomic<bool> open_ = false;
+};
+
+std::size_t Terms::largest_payload(std::string_view topic) const {
+  // The fixed header, the topic's length, the packet's id, and the properties with an expiry.
+  constexpr std::size_t overhead = 5 + 2 + 2 + 6;
+  return largest_packet - std::min(largest_packet, overhead + topic.size());
+}
+
 class Session::Impl {
  public:
-  Impl(const LinkOptions& options, Inbox& inbox, Hooks hooks)
-      : options_(options),
-        inbox_(inbox),
-        hooks_(std::move(hooks)),
-        client_(options.url, options.client_id, client_options(options), nullptr) {
+  Impl(LinkOptions options, const Terms& asked, Receiver& receiver, SessionOwner& owner)
+      : terms(asked),
+        options_(std::move(options)),
+        receiver_(receiver),
+        owner_(owner),
+        probe_(receiver),
+        client_(options_.url, options_.client_id, client_options(terms), nullptr) {
     // At any other level, higher ones too, Paho formats trace lines for every message.
     MQTTAsync_setTraceLevel(MQTTASYNC_TRACE_ERROR);
     client_.set_message_callback(
@@ -117,74 +173,128 @@ class Session::Impl {
         [this](const mqtt::properties& /*properties*/, mqtt::ReasonCode /*reason*/) { lose(); });
   }
 
-  void connect() {
+  int connect() {
     mqtt::connect_options connect;
-    fill_connect_options(connect, options_);
+    fill_connect_options(connect, options_, terms);
     try {
       const mqtt::token_ptr token = client_.connect(connect);
-      await(*token);
-      if (options_.version_5 && options_.qos > 0) {
-        window_ = window_of(token->get_connect_response());
+      while (!token->wait_for(cancel_check_period)) {
+        check_time(BootTime::max());
       }
+      accept(token->get_connect_response());
+      return 0;
     } catch (const mqtt::exception& error) {
-      const int code = error.get_return_code();
-      throw SessionError(code > 0 ? explain_refusal(code, options_)
-                                  : diagnose_connection(options_));
+      return error.get_return_code() > 0 ? error.get_return_code() : no_answer;
     }
   }
 
-  bool subscribe(const std::string& filter) {
+  // One filter to a packet: Paho C++ 1.2 crashes on options for several.
+  Filters subscribe(const Filters& filters, Echo echo) {
     // Without "retain as published", the retain flag marks a replay and nothing else.
-    const mqtt::subscribe_options no_echo(/*noLocal=*/true, /*retainAsPublished=*/false);
-    try {
-      await(*client_.subscribe(filter, options_.qos, no_echo));
-    } catch (const mqtt::exception& error) {
-      throw_if_lost(error);
-      const int code = options_.version_5 ? error.get_reason_code() : error.get_return_code();
-      if (code < first_refusal_code) {
-        throw;
-      }
-      return false;
+    const mqtt::subscribe_options how(/*noLocal=*/echo == Echo::none, /*retainAsPublished=*/false);
+    std::vector<mqtt::token_ptr> tokens;
+    for (const std::string& filter : filters) {
+      tokens.push_back(client_.subscribe(filter, terms.qos, how));
     }
-    return true;
+    Filters refused;
+    for (std::size_t i = 0; i < filters.size(); ++i) {
+      unanswered_filter = filters[i];
+      if (await(*tokens[i]) != 0) {
+        refused.push_back(filters[i]);
+      }
+    }
+    unanswered_filter.clear();
+    return refused;
   }
 
-  void unsubscribe(const std::string& filter) { await(*client_.unsubscribe(filter)); }
+  void unsubscribe(const Filters& filters) {
+    std::vector<mqtt::token_ptr> tokens;
+    for (const std::string& filter : filters) {
+      tokens.push_back(client_.unsubscribe(filter));
+    }
+    for (const mqtt::token_ptr& token : tokens) {
+      await(*token);
+    }
+  }
 
   void publish(const Publication& publication) {
+    if (publication.payload.size() > terms.largest_payload(publication.topic)) {
+      note_unpublished(publication.topic,
+                       fmt::format("it is over the broker's limit of {} bytes: raise the broker's "
+                                   "max_packet_size",
+                                   terms.largest_packet));
+      return;
+    }
     settle_down_to(window_ - 1);
-    const mqtt::message_ptr message =
-        mqtt::make_message(publication.topic, publication.payload.data(),
-                           publication.payload.size(), options_.qos, publication.retain);
-    if (options_.version_5 && publication.lifetime.count() > 0) {
-      message->set_properties(
-          {{mqtt::property::MESSAGE_EXPIRY_INTERVAL, publication.lifetime.count()}});
+    auto lifetime = publication.lifetime;
+    if (publication.permit) {
+      if (!claim(*publication.permit)) {
+        return;
+      }
+      lifetime -= std::chrono::floor<decltype(lifetime)>(boot_now() - publication.permit->issued());
+    }
+    last_message = mqtt::make_message(publication.topic, publication.payload.data(),
+                                      publication.payload.size(), terms.qos,
+                                      publication.retain && terms.retain);
+    if (terms.version_5 && publication.lifetime.count() > 0) {
+      last_message->set_properties(
+          {{mqtt::property::MESSAGE_EXPIRY_INTERVAL, std::max(lifetime.count(), 1)}});
     }
     try {
-      unsettled_.push_back(client_.publish(message));
+      unsettled_.push_back(client_.publish(last_message));
     } catch (const mqtt::exception& error) {
       throw_if_lost(error);
-      warn_unpublished(publication.topic, error);
+      note_unpublished(publication.topic, error.what());
+    }
+  }
+
+  void round_trip() {
+    await_probe();
+    probe_token_ = probe_.send(client_);
+    await_probe();
+  }
+
+  void keep_up() {
+    check();
+    probe_if_due();
+    while (!unsettled_.empty() && unsettled_.front()->is_complete()) {
+      settle_down_to(unsettled_.size() - 1);
     }
   }
 
   void disconnect() {
     settle_down_to(0);
+    leaving_ = true;
     await(*client_.disconnect());
   }
 
-  void check() const {
-    if (lost_) {
-      throw SessionError(link_lost);
-    }
-  }
+  Terms terms;
+  bool resumed = false;
+  std::string unanswered_filter;
+  std::map<std::string, std::string> unpublished;
+  mqtt::message_ptr last_message;
 
  private:
+  void accept(const mqtt::connect_response& response) {
+    using mqtt::property;
+    resumed = response.is_session_present();
+    const mqtt::properties& granted = response.get_properties();
+    terms.qos =
+        std::min<int>(terms.qos, granted_or<std::uint8_t>(granted, property::MAXIMUM_QOS, 2));
+    terms.retain &= granted_or<std::uint8_t>(granted, property::RETAIN_AVAILABLE, 1) != 0;
+    terms.largest_packet = granted_or(granted, property::MAXIMUM_PACKET_SIZE,
+                                      static_cast<std::uint32_t>(terms.largest_packet));
+    // Paho holds back what exceeds the broker's Receive Maximum, and then looks at it only once a
+    // second: with Mosquitto, that would be 20 messages a second. One place is left for a probe.
+    const int most = granted_or<std::uint16_t>(granted, property::RECEIVE_MAXIMUM, receive_maximum);
+    window_ = terms.qos > 0 ? std::clamp(most - 1, 1, widest_window) : widest_window;
+  }
+
   // An exception that left a callback would end the process.
   void receive(const mqtt::message& message) noexcept {
     try {
       const BootTime now = boot_now();
-      inbox_.push(message.get_topic(), message.get_payload(), message.is_retained(), now);
+      receiver_.take(message.get_topic(), message.get_payload(), message.is_retained(), now);
       if (now >= next_sign_of_life_) {
         next_sign_of_life_ = now + sign_of_life_period;
         show_life_if_behind();
@@ -194,91 +304,176 @@ class Session::Impl {
     }
   }
 
-  // Paho sends no further ping until the last is answered, and that answer waits behind the
+  // No further ping or probe is sent until the last is answered, and that answer waits behind the
   // backlog. QoS 0 has no acknowledgements, so the broker would hear nothing and hang up.
   void show_life_if_behind() {
-    const Duration blocked = inbox_.pressure().blocked;
-    if (std::exchange(blocked_before_, blocked) != blocked) {
+    if (receiver_.was_held_up()) {
       client_.unsubscribe(unused_filter);
     }
   }
 
   void lose() noexcept {
     lost_ = true;
-    hooks_.on_lost();
+    owner_.on_lost();
   }
 
-  void await(mqtt::token& token) const {
+  void check() const {
+    if (lost_) {
+      throw SessionError(link_lost);
+    }
+  }
+
+  void check_time(BootTime deadline) const {
+    check();
+    if (owner_.is_out_of_time() || boot_now() > deadline) {
+      throw SessionError("the broker did not answer");
+    }
+  }
+
+  /// Returns 0, or the code with which the broker refused.
+  int await(mqtt::token& token) {
     const BootTime deadline = boot_now() + answer_timeout;
-    while (!token.wait_for(cancel_check_period)) {
-      check();
-      if (hooks_.cancelled() || boot_now() > deadline) {
-        throw SessionError("the broker did not answer");
+    try {
+      while (!token.wait_for(cancel_check_period)) {
+        check_time(deadline);
+        probe_if_due();
+      }
+      return 0;
+    } catch (const mqtt::exception& error) {
+      throw_if_lost(error);
+      const int code = terms.version_5 ? error.get_reason_code() : error.get_return_code();
+      if (code < first_refusal_code && error.get_return_code() != MQTTASYNC_SUCCESS) {
+        throw;
+      }
+      // Paho also throws for codes that only inform, such as "no matching subscribers".
+      return code < first_refusal_code ? 0 : code;
+    }
+  }
+
+  void probe_if_due() {
+    const BootTime due =
+        std::max(probe_.sent() + probe_period, probe_.answered() + least_probe_gap);
+    if (!leaving_ && !probe_.is_open() && boot_now() >= due) {
+      probe_token_ = probe_.send(client_);
+    }
+  }
+
+  void await_probe() {
+    while (probe_.is_open()) {
+      // A copy, as the wait may send the next probe.
+      const mqtt::token_ptr token = probe_token_;
+      await(*token);
+      if (token == probe_token_) {
+        probe_.await_listener();
       }
     }
   }
 
+  // A broker that hangs keeps what it is sent, and counts a message's lifetime from when it wakes.
+  bool claim(Permit& permit) {
+    while (permit.is_open(boot_now())) {
+      if (receiver_.caught_up() >= permit.issued() &&
+          boot_now() - probe_.answered() <= answer_lifetime) {
+        return permit.claim();
+      }
+      round_trip();
+    }
+    return false;
+  }
+
   void settle_down_to(std::size_t most) {
     while (unsettled_.size() > most) {
-      try {
-        await(*unsettled_.front());
-      } catch (const mqtt::exception& error) {
-        throw_if_lost(error);
-        warn_unpublished(unsettled_.front()->get_message()->get_topic(), error);
+      const int code = await(*unsettled_.front());
+      const std::string& topic = unsettled_.front()->get_message()->get_topic();
+      if (code == 0) {
+        unpublished.erase(topic);
+      } else {
+        note_unpublished(topic,
+                         fmt::format("the broker refused it with code {:#04x}: let this user "
+                                     "write there in the broker's access rules",
+                                     code));
       }
       unsettled_.pop_front();
     }
   }
 
-  void warn_unpublished(const std::string& topic, const mqtt::exception& error) {
-    if (!std::exchange(warned_, true)) {
-      spdlog::warn("could not publish to {}: {}", printable(topic), error.what());
+  void note_unpublished(const std::string& topic, std::string cause) {
+    if (unpublished.size() < most_unpublished_topics) {
+      unpublished[topic] = std::move(cause);
     }
   }
 
-  const LinkOptions& options_;
-  Inbox& inbox_;
-  Hooks hooks_;
+  const LinkOptions options_;
+  Receiver& receiver_;
+  SessionOwner& owner_;
   std::atomic<bool> lost_ = false;
+  bool leaving_ = false;
   std::size_t window_ = widest_window;
-  bool warned_ = false;
+  Probe probe_;
+  mqtt::token_ptr probe_token_;
 
   // Of Paho's receiving thread.
   BootTime next_sign_of_life_;
-  Duration blocked_before_ = inbox_.pressure().blocked;
 
   std::deque<mqtt::delivery_token_ptr> unsettled_;
   // Last, so that its callbacks have ended before anything that they use goes.
   mqtt::async_client client_;
 };
 
-Session::Session(const LinkOptions& options, Inbox& inbox, Hooks hooks)
-    : impl_(std::make_unique<Impl>(options, inbox, std::move(hooks))) {}
+Session::Session(LinkOptions options, const Terms& terms, Receiver& receiver, SessionOwner& owner)
+    : impl_(std::make_unique<Impl>(std::move(options), terms, receiver, owner)) {}
 
 Session::~Session() = default;
 
-void Session::connect() {
-  impl_->connect();
+int Session::connect() {
+  return impl_->connect();
 }
 
-bool Session::subscribe(const std::string& filter) {
-  return impl_->subscribe(filter);
+const Terms& Session::terms() const {
+  return impl_->terms;
 }
 
-void Session::unsubscribe(const std::string& filter) {
-  impl_->unsubscribe(filter);
+bool Session::is_resumed() const {
+  return impl_->resumed;
+}
+
+Session::Filters Session::subscribe(const Filters& filters, Echo echo) {
+  return impl_->subscribe(filters, echo);
+}
+
+void Session::unsubscribe(const Filters& filters) {
+  impl_->unsubscribe(filters);
+}
+
+const std::string& Session::unanswered_filter() const {
+  return impl_->unanswered_filter;
 }
 
 void Session::publish(const Publication& publication) {
   impl_->publish(publication);
 }
 
-void Session::disconnect() {
-  impl_->disconnect();
+const std::map<std::string, std::string>& Session::unpublished() const {
+  return impl_->unpublished;
 }
 
-void Session::check() const {
-  impl_->check();
+std::string Session::last_publication() const {
+  const mqtt::message_ptr& message = impl_->last_message;
+  return message ? fmt::format("{} bytes to {}", message->get_payload().size(),
+                               printable(message->get_topic()))
+                 : "";
+}
+
+void Session::round_trip() {
+  impl_->round_trip();
+}
+
+void Session::keep_up() {
+  impl_->keep_up();
+}
+
+void Session::disconnect() {
+  impl_->disconnect();
 }
 
 }  // namespace edgestate

@@ -1,13 +1,17 @@
 #pragma once
 
-#include <functional>
+#include <cstddef>
+#include <map>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "gateway/core/message.hpp"
-#include "gateway/mqtt/inbox.hpp"
 #include "gateway/mqtt/link_options.hpp"
+#include "gateway/mqtt/receiver.hpp"
 
 namespace edgestate {
 
@@ -17,33 +21,68 @@ class SessionError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// One clean session with the broker, and the only code that calls Paho. Its calls block, and throw
+/// What the gateway asks of a broker and, once connected, what the broker allows.
+struct Terms {
+  bool version_5 = true;
+  int qos = 1;
+  bool retain = true;
+  /// MQTT's own limit, unless the broker has a lower one.
+  std::size_t largest_packet = std::size_t{256} << 20;
+
+  std::size_t largest_payload(std::string_view topic) const;
+};
+
+/// Whoever a session works for.
+class SessionOwner {
+ public:
+  virtual ~SessionOwner() = default;
+  /// Called from one of Paho's threads when the connection ends.
+  virtual void on_lost() = 0;
+  /// Asked during each wait. True abandons it.
+  virtual bool is_out_of_time() const = 0;
+};
+
+/// One connection to the broker, and the only code that calls Paho. Its calls block, and throw
 /// on failure. They are for the link's thread: while a full inbox holds up Paho's callback,
 /// every Paho call waits, so one made from the loop could never be answered.
 class Session {
  public:
-  struct Hooks {
-    /// Called from one of Paho's threads when the connection ends.
-    std::function<void()> on_lost;
-    /// Asked during each wait. True abandons it.
-    std::function<bool()> cancelled;
-  };
+  using Filters = std::vector<std::string>;
+  enum class Echo : std::uint8_t { none, own_messages };
 
-  Session(const LinkOptions& options, Inbox& inbox, Hooks hooks);
+  /// `connect` gives this if the connection ended before the broker had answered.
+  static constexpr int no_answer = -1;
+
+  Session(LinkOptions options, const Terms& terms, Receiver& receiver, SessionOwner& owner);
   ~Session();
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  void connect();
-  /// Returns whether the broker granted the filter.
-  bool subscribe(const std::string& filter);
-  void unsubscribe(const std::string& filter);
-  /// Waits only while too many messages are on their way.
+  /// Returns the code in the broker's CONNACK, which is 0 for success.
+  int connect();
+  const Terms& terms() const;
+  /// Whether the broker had kept the session.
+  bool is_resumed() const;
+
+  /// Asks for all at once, and returns those that the broker refused.
+  Filters subscribe(const Filters& filters, Echo echo = Echo::none);
+  void unsubscribe(const Filters& filters);
+  /// The filter that the broker had yet to answer for, if the connection ended in `subscribe`.
+  const std::string& unanswered_filter() const;
+
+  /// Waits only while too many messages are on their way, or for the answer that a permit needs.
   void publish(const Publication& publication);
+  /// Some of the topics whose last message did not get through, each with the cause and the fix.
+  const std::map<std::string, std::string>& unpublished() const;
+  /// For people: the topic and the size of the last message. Empty before the first.
+  std::string last_publication() const;
+
+  /// Returns once every message that was sent before the call has been received.
+  void round_trip();
+  /// Probes the broker when that is due, and throws if the connection has ended. Call it often.
+  void keep_up();
   /// Waits for what was published, and leaves without setting off the last will.
   void disconnect();
-  /// Throws if the connection has ended.
-  void check() const;
 
  private:
   class Impl;

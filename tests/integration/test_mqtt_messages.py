@@ -43,7 +43,7 @@ def test_5000_retained_messages_arrive_and_none_looks_alive(start_gateway, mqtt,
 
 def test_replayed_messages_are_counted_apart_from_live_ones(start_gateway, mqtt):
     retained = [("devices/barn/a/state", {"t": 1}), ("devices/barn/b/state", "{"), ("other", "1")]
-    mqtt.publish_many([*retained, ("edgestate/status", "offline")], retain=True)
+    mqtt.publish_many([*retained, ("edgestate/groups", "1")], retain=True)
     gateway = start_gateway()
     gateway.feed("devices/barn/c/state", {"t": 1}, retain=True)
 

@@ -1,7 +1,6 @@
 #include "gateway/mqtt/outbox.hpp"
 
 #include <string>
-#include <vector>
 
 #include <doctest/doctest.h>
 
@@ -16,27 +15,22 @@ TEST_CASE("a full outbox drops the newest message, and has room again once one i
   CHECK_FALSE(outbox.push({"third", payload}));
   CHECK(outbox.dropped() == 1);
 
-  CHECK(outbox.take().publication->topic == "first");
+  CHECK(outbox.take()->topic == "first");
   CHECK(outbox.push({"fourth", payload}));
-  CHECK(outbox.take().publication->topic == "second");
-  CHECK(outbox.take().publication->topic == "fourth");
+  CHECK(outbox.take()->topic == "second");
+  CHECK(outbox.take()->topic == "fourth");
 }
 
-TEST_CASE("only the latest filters are handed out") {
+TEST_CASE("a wait ends on an interruption, a message or a stop, and a stop costs no message") {
   Outbox outbox(1000);
-  outbox.set_filters({"a/#"});
-  outbox.set_filters({"b/#"});
-  CHECK(outbox.take().filters == std::vector<std::string>{"b/#"});
-}
-
-TEST_CASE("an interruption costs no message, and a stop hands out what is left") {
-  Outbox outbox(1000);
-  outbox.push({"topic", "payload"});
   outbox.interrupt();
-  CHECK_FALSE(outbox.take().publication);
+  outbox.wait(std::chrono::hours{1});
+  outbox.push({"topic", "payload"});
+  outbox.wait(std::chrono::hours{1});
   outbox.stop();
-  CHECK(outbox.take().publication);
-  CHECK_FALSE(outbox.take().publication);
+  CHECK(outbox.take());
+  outbox.wait(std::chrono::hours{1});
+  CHECK_FALSE(outbox.take());
 }
 
 }  // namespace

@@ -1,0 +1,94 @@
+"""Brokers that refuse things or can do less. The gateway works, or names the cause and the fix."""
+
+import glob
+import json
+
+import pytest
+from support import wait_for
+
+MIB = 1 << 20
+VERSIONS = pytest.mark.parametrize("version", ["5", "3.1.1"])
+
+
+def wait_warning(gateway, *phrases):
+    """The link is up, and its problem is the same in the figures, in /healthz and in the log."""
+    wait_for(lambda: phrases[0] in (gateway.stats()["mqtt"]["problem"] or ""), phrases[0])
+    health = gateway.request("GET", "/healthz")
+    assert health.status == 200
+    for phrase in phrases:
+        assert phrase in health.json()["warning"]
+        assert phrase in gateway.log()
+
+
+def assert_reads(gateway, client):
+    client.publish("devices/barn/a/state", {"t": 1})
+    assert wait_for(lambda: gateway.device("barn/a"))["fields"] == {"t": 1}
+    assert gateway.stats()["mqtt"]["reconnects"] == 0
+
+
+@VERSIONS
+def test_refused_publishing(start_gateway, start_broker, connect, tmp_path, version):
+    rules = tmp_path / "acl"
+    rules.write_text("topic read #\ntopic write devices/#\n")
+    broker = start_broker(f"acl_file {rules}")
+    gateway = start_gateway(f'mqtt.version = "{version}"', broker=broker)
+    wait_warning(gateway, "edgestate/heartbeat", "access rules")
+    assert_reads(gateway, connect(broker.port))
+
+
+def test_every_filter_refused(start_gateway, start_broker, tmp_path):
+    [plugin] = glob.glob("/usr/lib/*/mosquitto_dynamic_security.so")[:1]
+    rules = tmp_path / "rules.json"
+    rules.write_text(json.dumps({"defaultACLAccess": {"publishClientSend": True}}))
+    broker = start_broker(f"plugin {plugin}\nplugin_opt_config_file {rules}")
+    gateway = start_gateway(broker=broker, wait="listening")
+    wait_for(lambda: gateway.stats()["mqtt"]["connected"], "the link")
+    health = gateway.request("GET", "/healthz")
+    assert health.status == 503
+    assert "refused the subscription to #" in health.text
+
+
+@VERSIONS
+@pytest.mark.parametrize("setting", ["retain_available false", "max_qos 0"])
+def test_a_broker_that_can_do_less(start_gateway, start_broker, connect, version, setting):
+    broker = start_broker(setting)
+    client = connect(broker.port)
+    client.subscribe("edgestate/#")
+    gateway = start_gateway(f'mqtt = {{ version = "{version}", qos = 1 }}', broker=broker)
+    assert_reads(gateway, client)
+    client.wait_message("edgestate/groups/barn")
+    link = gateway.stats()["mqtt"]
+    assert (link["version"], link["problem"], link["reconnects"]) == (version, None, 0)
+
+    gateway.kill()
+    client.wait_message("edgestate/status", lambda status: status.text == "offline")
+    assert [status.text for status in client.received("edgestate/status")] == ["online", "offline"]
+
+
+def test_a_message_over_the_brokers_limit_is_named_and_costs_no_connection(
+    start_gateway, start_broker, connect
+):
+    broker = start_broker("max_packet_size 400")
+    gateway = start_gateway(broker=broker)
+    assert gateway.request("PATCH", "/api/v1/desired/shed/sign", {"text": "x" * 400}).status == 200
+    wait_warning(gateway, "devices/shed/sign/delta", "400 bytes", "max_packet_size")
+    assert_reads(gateway, connect(broker.port))
+
+
+def test_a_broker_that_hangs_up_on_each_large_message_is_named(start_gateway, start_broker):
+    gateway = start_gateway('mqtt.version = "3.1.1"', broker=start_broker("max_packet_size 400"))
+    gateway.request("PATCH", "/api/v1/desired/shed/sign", {"text": "x" * 400})
+    gateway.wait_log("size limit allow what the gateway publishes")
+    gateway.wait_log("bytes to devices/shed/sign/delta")
+
+
+def test_a_huge_retained_message_is_never_received(start_gateway, mqtt):
+    gateway = start_gateway()
+    usual = gateway.peak_rss_bytes()
+    assert gateway.stop() == 0
+    mqtt.publish("devices/cam/door/state", {"jpeg": "x" * 50 * MIB}, retain=True, qos=1)
+    mqtt.publish("devices/cold/freezer/state", {"t": -19}, retain=True, qos=1)
+    gateway.start().wait_replay()
+    assert [device["id"] for device in gateway.devices()] == ["cold/freezer"]
+    assert gateway.peak_rss_bytes() < usual + 25 * MIB
+    assert gateway.stats()["mqtt"]["reconnects"] == 0
