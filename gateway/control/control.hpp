@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "gateway/control/desired_state.hpp"
 #include "gateway/control/disk.hpp"
 #include "gateway/control/environment.hpp"
@@ -14,8 +12,8 @@ namespace edgestate {
 /// connected. No snapshot may finish after it has gone.
 class Control {
  public:
-  explicit Control(control::Environment environment)
-      : environment_(std::move(environment)),
+  explicit Control(const control::Environment& environment)
+      : environment_(environment),
         disk_(control::lease_records(environment_)),
         leases_(environment_, disk_,
                 [this](std::span<const std::string> devices) { desired_.notice_lease(devices); }),

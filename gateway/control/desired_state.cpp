@@ -66,7 +66,7 @@ void DesiredState::write(std::string_view id, DesiredPatch patch,
                          std::optional<std::string_view> lease_id, Done done) {
   check_device_id(id);
   const std::uint64_t fence = leases_.admit(id, lease_id);
-  if (!environment_.command_topic(id)) {
+  if (!environment_.host.command_topic(id)) {
     throw no_way_to(id);
   }
   disk_.check_room();
@@ -83,8 +83,9 @@ void DesiredState::write(std::string_view id, DesiredPatch patch,
   }
 
   DesiredValues values = stored_values(id);
+  std::vector<std::string> unconfirmed;
   if (known != nullptr) {
-    drop_finished(values, known->second);
+    drop_finished(values, known->second, unconfirmed);
   }
   if (device) {
     drop_satisfied(patch.values, values, *device);
@@ -106,10 +107,14 @@ void DesiredState::write(std::string_view id, DesiredPatch patch,
     throw Refusal(Refusal::Kind::too_large,
                   fmt::format("the device would have over {} desired values", most_desired_values));
   }
+  report_unconfirmed(id, unconfirmed);
   write_desired(environment_, id, values);
 
   Entry& entry = track(id);
   entry.second.reported.clear();
+  if (take_back(entry.second)) {
+    book_now(entry);
+  }
   if (known != nullptr && patch.values.empty()) {
     // Taking values back need not wait for the disk.
     entry.second.shrunk = true;
@@ -138,7 +143,7 @@ void DesiredState::finish_write(const std::string& id, std::uint64_t write, bool
 }
 
 void DesiredState::notice_retained(std::string_view id) {
-  const std::optional<CommandTopic> command = environment_.command_topic(id);
+  const std::optional<CommandTopic> command = environment_.host.command_topic(id);
   const bool has_room = find(id) != nullptr || deliveries_.size() < most_desired_devices;
   if (command && command->retained && has_room) {
     Entry& entry = track(id);
@@ -160,6 +165,7 @@ void DesiredState::notice_update(const Update& update) {
 void DesiredState::notice_lease(std::span<const std::string> devices) {
   for (const std::string& id : devices) {
     if (Entry* entry = find(id)) {
+      take_back(entry->second);
       book_now(*entry);
     }
   }
@@ -222,6 +228,7 @@ void DesiredState::on_status(const DeviceView& device) {
 
 void DesiredState::on_remove(const DeviceView& device, Removal /*cause*/) {
   if (Entry* entry = find(device.id())) {
+    take_back(entry->second);
     entry->second.shrunk = true;
     book_now(*entry);
     environment_.persistence.include_device(device.id());
@@ -264,13 +271,13 @@ void DesiredState::book(Entry& entry, BootTime at) {
 
 void DesiredState::book_now(Entry& entry) {
   book(entry, std::min(entry.second.visit_at, environment_.now()));
-  environment_.wake();
+  environment_.host.wake();
 }
 
 void DesiredState::visit_all() {
   if (!deliveries_.empty()) {
     round_after_.emplace();
-    environment_.wake();
+    environment_.host.wake();
   }
 }
 
@@ -279,21 +286,49 @@ DesiredValues DesiredState::stored_values(std::string_view id) const {
   return device ? read_desired(*device) : DesiredValues{};
 }
 
-bool DesiredState::drop_finished(DesiredValues& values, const Delivery& delivery) {
+bool DesiredState::drop_finished(DesiredValues& values, const Delivery& delivery,
+                                 std::vector<std::string>& unconfirmed) {
   const BootTime now = environment_.now();
   const auto is_finished = [&](const DesiredValue& value) {
-    return value.deadline.latest(environment_.clock) <= now ||
-           (value.fence != 0 && leases_.standing(value.fence) == Leases::Standing::ended) ||
-           delivery.reported.contains(value.name());
+    if (delivery.reported.contains(value.name())) {
+      return true;
+    }
+    if (value.deadline.latest(environment_.clock) <= now) {
+      unconfirmed.push_back(value.name());
+      return true;
+    }
+    return value.fence != 0 && leases_.standing(value.fence) == Leases::Standing::ended;
   };
   return std::erase_if(values, is_finished) > 0;
+}
+
+void DesiredState::report_unconfirmed(std::string_view id, std::span<const std::string> fields) {
+  if (fields.empty()) {
+    return;
+  }
+  if (const std::optional<DeviceView> device = environment_.store.find(id, environment_.now())) {
+    environment_.host.on_unconfirmed(*device, fields);
+  }
+}
+
+bool DesiredState::take_back(Delivery& delivery) {
+  const std::shared_ptr<Permit> permit = std::exchange(delivery.permit, nullptr);
+  if (!permit || !permit->claim()) {
+    return false;
+  }
+  delivery.sent_through = delivery.sent_before_permit;
+  delivery.shrunk = true;
+  return true;
 }
 
 void DesiredState::visit(Entry& entry) {
   auto& [id, delivery] = entry;
   const BootTime now = environment_.now();
+  take_back(delivery);
   DesiredValues values = stored_values(id);
-  if (drop_finished(values, delivery)) {
+  std::vector<std::string> unconfirmed;
+  if (drop_finished(values, delivery, unconfirmed)) {
+    report_unconfirmed(id, unconfirmed);
     write_desired(environment_, id, values);
     delivery.shrunk = true;
     // A crash that brought the value back would send it again, perhaps against a person's wish.
@@ -315,6 +350,10 @@ void DesiredState::visit(Entry& entry) {
   for (const DesiredValue& value : values) {
     next = std::min(next, value.deadline.latest(environment_.clock));
   }
+  if (delivery.permit) {
+    // If the message has not left by then and its lease has been renewed, it needs a new permit.
+    next = std::min(next, delivery.permit->expires());
+  }
   book(entry, next);
   if (values.empty() && (delivered || delivery.retained_topic.empty())) {
     book(entry, BootTime::max());
@@ -327,9 +366,20 @@ bool DesiredState::is_in_doubt(const DesiredValue& value) {
          (value.fence != 0 && leases_.standing(value.fence) == Leases::Standing::in_doubt);
 }
 
+BootTime DesiredState::first_end_of(const DesiredValues& values) {
+  BootTime end = BootTime::max();
+  for (const DesiredValue& value : values) {
+    end = std::min(end, value.deadline.latest(environment_.clock));
+    if (value.fence != 0) {
+      end = std::min(end, leases_.end_of(value.fence));
+    }
+  }
+  return end;
+}
+
 bool DesiredState::deliver(Entry& entry, const DesiredValues& values) {
   auto& [id, delivery] = entry;
-  const std::optional<CommandTopic> command = environment_.command_topic(id);
+  const std::optional<CommandTopic> command = environment_.host.command_topic(id);
   const bool retained = command && command->retained;
   const bool starts_over = delivery.epoch != epoch_;
 
@@ -346,15 +396,24 @@ bool DesiredState::deliver(Entry& entry, const DesiredValues& values) {
 
   const bool keeps_topic = retained && command->topic == delivery.retained_topic;
   if (!delivery.retained_topic.empty() && (sendable.empty() || !keeps_topic)) {
-    if (!environment_.publish({.topic = delivery.retained_topic, .retain = true})) {
+    if (!environment_.host.publish({.topic = delivery.retained_topic, .retain = true})) {
       return false;
     }
     delivery.retained_topic.clear();
   }
   const bool has_news = !unsent.empty() || (retained && delivery.shrunk && !sendable.empty());
   if (command && has_news) {
-    if (!environment_.publish(message_of(*command, retained ? sendable : unsent, environment_))) {
+    const DesiredValues& carried = retained ? sendable : unsent;
+    Publication message = message_of(*command, carried, environment_);
+    const auto permit = std::make_shared<Permit>(environment_.now(), first_end_of(carried));
+    message.permit = permit;
+    if (!environment_.host.publish(std::move(message))) {
       return false;
+    }
+    delivery.permit = permit;
+    delivery.sent_before_permit = delivery.sent_through;
+    for (const DesiredValue& value : unsent) {
+      delivery.sent_before_permit = std::min(delivery.sent_before_permit, value.write - 1);
     }
     delivery.retained_topic = retained ? command->topic : "";
   }

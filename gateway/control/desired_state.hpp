@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -61,6 +62,9 @@ class DesiredState : public ChangeListener {
     BootTime visit_at = BootTime::max();
     /// The values of writes up to this one have been sent.
     std::uint64_t sent_through = 0;
+    /// Of the last message, which may still wait for the broker, and `sent_through` without it.
+    std::shared_ptr<Permit> permit;
+    std::uint64_t sent_before_permit = 0;
     /// `epoch_` when they were sent.
     std::uint64_t epoch = 0;
     /// How many values were kept back at the last visit.
@@ -85,12 +89,20 @@ class DesiredState : public ChangeListener {
   void visit_all();
 
   DesiredValues stored_values(std::string_view id) const;
-  /// Takes out what has been reported or has run out, and returns whether there was any.
-  bool drop_finished(DesiredValues& values, const Delivery& delivery);
+  /// Takes out what has been reported or has run out, and returns whether there was any. The
+  /// names of those that have run out go to `unconfirmed`.
+  bool drop_finished(DesiredValues& values, const Delivery& delivery,
+                     std::vector<std::string>& unconfirmed);
+  void report_unconfirmed(std::string_view id, std::span<const std::string> fields);
+  /// Stops the last message if it has not left yet, and returns whether it had not. The next visit
+  /// then sends what still stands.
+  static bool take_back(Delivery& delivery);
   void finish_write(const std::string& id, std::uint64_t write, bool saved);
 
   void visit(Entry& entry);
   bool is_in_doubt(const DesiredValue& value);
+  /// When the first of the values runs out, or its lease does.
+  BootTime first_end_of(const DesiredValues& values);
   /// Returns false if the queue to the broker is full.
   bool deliver(Entry& entry, const DesiredValues& values);
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "gateway/core/message.hpp"
@@ -12,19 +13,32 @@
 
 namespace edgestate::control {
 
-/// All that leases and desired state can reach, so that tests can make up the time and the disk.
+/// What leases and desired state ask of the gateway, so that tests can make up the time and the
+/// broker.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  virtual BootTime now() const = 0;
+  virtual std::optional<CommandTopic> command_topic(std::string_view id) const = 0;
+  /// Returns whether there was room in the queue.
+  virtual bool publish(Publication publication) = 0;
+  /// Asks for a call of `Control::step` soon.
+  virtual void wake() = 0;
+  /// These desired values have run out, and the device never reported them.
+  virtual void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) = 0;
+};
+
+/// All that leases and desired state can reach.
 struct Environment {
   Store& store;
   const ClockState& clock;
-  std::function<BootTime()> now;
   Persistence& persistence;
-  std::function<std::optional<CommandTopic>(std::string_view id)> command_topic;
-  /// Returns whether there was room in the queue.
-  std::function<bool(Publication)> publish;
-  /// Asks for a call of `Control::step` soon.
-  std::function<void()> wake;
+  Host& host;
   /// The store was restored only in part, so leases may be missing from it.
   bool salvaged = false;
+
+  BootTime now() const { return host.now(); }
 };
 
 }  // namespace edgestate::control

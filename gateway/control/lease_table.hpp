@@ -39,6 +39,8 @@ class LeaseTable {
   Lease* by_device(std::string_view device);
   Lease* first_ended(BootTime now);
 
+  /// By fence.
+  const std::map<std::uint64_t, Lease>& all() const { return leases_; }
   std::size_t leased_devices() const { return fence_of_device_.size(); }
 
   /// Adds a lease on free devices, under a new fence. It has no end yet. Throws `Refusal`.

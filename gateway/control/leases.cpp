@@ -101,6 +101,19 @@ void Leases::release(std::string_view id, std::function<void()> done) {
       [done = std::move(done)](const std::optional<SnapshotFailure>& /*failure*/) { done(); });
 }
 
+void Leases::break_lease(std::string_view device, Snapshotter::Done done) {
+  step();
+  const Lease* lease = table_.by_device(device);
+  if (lease == nullptr) {
+    throw Refusal(Refusal::Kind::not_found, fmt::format("{} is not leased", printable(device)));
+  }
+  disk_.check_room();
+  spdlog::warn("breaking a lease on request: {}", who_has(device, *lease));
+  end(*lease);
+  step();
+  disk_.save(std::move(done));
+}
+
 void Leases::abandon(Ticket ticket) {
   if (const auto waiter = queue_.extract(ticket)) {
     awaited_devices_ -= waiter.mapped().request.devices.size();
@@ -113,7 +126,7 @@ void Leases::abandon(Ticket ticket) {
       disk_.save_soon();
     }
   }
-  environment_.wake();
+  environment_.host.wake();
 }
 
 std::uint64_t Leases::admit(std::string_view device, std::optional<std::string_view> id) {
@@ -141,6 +154,23 @@ Leases::Standing Leases::standing(std::uint64_t fence) {
     return Standing::ended;
   }
   return lease->in_doubt ? Standing::in_doubt : Standing::in_force;
+}
+
+BootTime Leases::end_of(std::uint64_t fence) {
+  const Lease* lease = table_.by_fence(fence);
+  return lease != nullptr ? lease->ends : environment_.now();
+}
+
+std::vector<LeaseSummary> Leases::list() {
+  step();
+  const BootTime now = environment_.now();
+  std::vector<LeaseSummary> summaries;
+  for (const auto& [fence, lease] : table_.all()) {
+    // One that is still on its way to the disk has no end yet.
+    const BootTime ends = std::min(lease.ends, now + lease.ttl());
+    summaries.push_back({lease.record.owner, lease.record.devices, fence, ends - now});
+  }
+  return summaries;
 }
 
 void Leases::step() {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "gateway/control/disk.hpp"
 #include "gateway/control/lease_table.hpp"
@@ -28,6 +29,14 @@ struct Grant {
   std::uint64_t holds = 0;
   /// The lease lasts at least this long from the moment of the answer.
   Duration ttl{};
+};
+
+/// What anyone may know of a lease.
+struct LeaseSummary {
+  std::string owner;
+  std::vector<std::string> devices;
+  std::uint64_t fence = 0;
+  Duration time_left{};
 };
 
 /// Gives devices to one holder at a time, in the order of asking.
@@ -53,6 +62,9 @@ class Leases {
   Ticket renew(std::string_view id, std::optional<Duration> ttl, Answer answer);
   /// Gives back one hold. `done` is called once the disk has had its chance.
   void release(std::string_view id, std::function<void()> done);
+  /// Ends the lease on this device with all its holds, without its id. `done` is called once that
+  /// is on disk, or cannot be.
+  void break_lease(std::string_view device, Snapshotter::Done done);
   /// The client has gone: it loses its place in the queue, or the hold that it was about to get.
   void abandon(Ticket ticket);
 
@@ -60,6 +72,10 @@ class Leases {
   /// `Refusal` if it may not.
   std::uint64_t admit(std::string_view device, std::optional<std::string_view> id);
   Standing standing(std::uint64_t fence);
+  /// When the lease ends unless it is renewed.
+  BootTime end_of(std::uint64_t fence);
+  /// Oldest first.
+  std::vector<LeaseSummary> list();
 
   /// Ends the leases and waits whose time is up.
   void step();

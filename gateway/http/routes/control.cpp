@@ -120,6 +120,35 @@ void take_lease(const Call& call) {
   });
 }
 
+void list_leases(const Call& call) {
+  Response response;
+  JsonWriter json(response.body);
+  json.begin_object();
+  json.begin_array("leases");
+  for (const control::LeaseSummary& lease : call.services.control.leases().list()) {
+    json.begin_object();
+    json.member("owner", lease.owner);
+    json.member("devices", lease.devices);
+    json.member("fence", lease.fence);
+    json.member("expires_in_s", lease.time_left);
+    json.end_object();
+  }
+  json.end_array();
+  json.end_object();
+  call.reply->send(std::move(response));
+}
+
+void break_lease(const Call& call) {
+  const auto device = call.request.parameter("device");
+  if (!device) {
+    throw Problem(400, "name a device of the lease, as in /api/v1/leases?device=barn/valve");
+  }
+  const auto answer = [reply = call.reply](const std::optional<SnapshotFailure>& failure) {
+    reply->send(failure ? response_to(Refusal(*failure)) : Response{.status = 204});
+  };
+  with_refusals_as_problems([&] { call.services.control.leases().break_lease(*device, answer); });
+}
+
 void renew_lease(const Call& call) {
   with_refusals_as_problems([&] {
     const std::optional<Duration> ttl = control::parse_lease_request(call.request.body).ttl;

@@ -52,24 +52,11 @@ class Rig : private Persistence {
               Outcome::applied);
     }
     store->set_broker_connected(false, now);
-    control.emplace(
-        control::Environment{.store = *store,
-                             .clock = clock,
-                             .now = [this] { return now; },
-                             .persistence = *this,
-                             .command_topic =
-                                 [](std::string_view id) {
-                                   return CommandTopic{std::string(id), !id.starts_with("cmd/")};
-                                 },
-                             .publish =
-                                 [this](const Publication& message) {
-                                   if (outbox_has_room) {
-                                     sent_.push_back(message.payload);
-                                   }
-                                   return outbox_has_room;
-                                 },
-                             .wake = [] {},
-                             .salvaged = salvaged});
+    control.emplace(control::Environment{.store = *store,
+                                         .clock = clock,
+                                         .persistence = *this,
+                                         .host = host_,
+                                         .salvaged = salvaged});
     store->set_broker_connected(true, now);
     wait();
   }
@@ -178,6 +165,16 @@ class Rig : private Persistence {
     REQUIRE(store->apply(update, now) == Outcome::applied);
   }
 
+  /// Lets the queued messages out, as far as their permits allow.
+  void thaw() {
+    broker_hangs = false;
+    for (const Publication& message : std::exchange(queued_, {})) {
+      if (!message.permit || (message.permit->is_open(now) && message.permit->claim())) {
+        sent_.push_back(message.payload);
+      }
+    }
+  }
+
   /// The payloads that have been published since the last call.
   Lines sent() {
     wait();
@@ -195,6 +192,9 @@ class Rig : private Persistence {
   /// Devices by id, and lease records by `record_prefix` and key.
   std::map<std::string, Saved> disk;
   bool outbox_has_room = true;
+  bool broker_hangs = false;
+  /// Each as "<device> <field>".
+  Lines unconfirmed;
   std::optional<Store> store;
   std::optional<Control> control;
 
@@ -223,6 +223,40 @@ class Rig : private Persistence {
 
   std::optional<MemoryPersistence> memory_;
   std::set<std::string> included_;
+
+  class Host : public control::Host {
+   public:
+    explicit Host(Rig& rig) : rig_(rig) {}
+
+    BootTime now() const override { return rig_.now; }
+    void wake() override {}
+
+    std::optional<CommandTopic> command_topic(std::string_view id) const override {
+      return CommandTopic{std::string(id), !id.starts_with("cmd/")};
+    }
+
+    bool publish(Publication message) override {
+      if (rig_.outbox_has_room) {
+        rig_.queued_.push_back(std::move(message));
+      }
+      if (!rig_.broker_hangs) {
+        rig_.thaw();
+      }
+      return rig_.outbox_has_room;
+    }
+
+    void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) override {
+      for (const std::string& field : fields) {
+        rig_.unconfirmed.push_back(std::string(device.id()) + " " + field);
+      }
+    }
+
+   private:
+    Rig& rig_;
+  };
+
+  Host host_{*this};
+  std::vector<Publication> queued_;
   Lines sent_;
 };
 
