@@ -31,6 +31,7 @@ constexpr Duration review_period{250};
 constexpr std::size_t topics_in_batch = 256;
 // A site that is never quiet must not keep a resumed session in the past.
 constexpr Duration longest_catch_up{5000};
+constexpr Duration longest_replay_wait{10'000};
 // Mosquitto drops nothing of a shorter replay, and updates its count of drops every 10 s.
 constexpr std::uint64_t least_lossy_replay = 1000;
 constexpr Duration replay_aftermath{60'000};
@@ -87,7 +88,7 @@ class Link::Impl : private SessionOwner {
         topics_(own_topics_of(options_)),
         listener_(listener != nullptr ? *listener : nobody_),
         inbox_(loop, std::bind_front(&LinkListener::on_message, &listener_),
-               {.largest_payload = options_.max_packet_size}),
+               {.largest_payload = std::max(options_.max_packet_size, max_payload_bytes)}),
         heartbeat_(memory_.gateway_id, memory_.heartbeat),
         heard_until_(start.heard_until.value_or(boot_now() - options_.session_expiry)),
         status_{.broker = options_.url,
@@ -261,10 +262,11 @@ class Link::Impl : private SessionOwner {
     status_.refused_filters.clear();
     replay_ = {.began = boot_now(), .replayed_before = receiver.replayed()};
     Filters granted;
-    // One at a time, so that no replay waits in the broker's queue behind another.
     for (const std::string& filter : change->subscribe) {
       const bool refused = !subscribe(session, {filter}).empty();
       (refused ? status_.refused_filters : granted).push_back(filter);
+      // While a replay fills the broker's queue, all that comes behind it is dropped.
+      session.round_trip(longest_replay_wait);
     }
     subscriptions.set_granted(std::move(granted));
     return true;

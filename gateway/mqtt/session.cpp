@@ -11,6 +11,7 @@
 #include <spdlog/spdlog.h>
 
 #include "gateway/core/text.hpp"
+#include "gateway/mqtt/probe.hpp"
 #include "storage/clock/system_clock.hpp"
 
 namespace edgestate {
@@ -20,8 +21,6 @@ namespace {
 // is noticed. Paho takes up to two and a half times this.
 constexpr std::chrono::seconds keep_alive{5};
 constexpr std::chrono::seconds sign_of_life_period{1};
-// A filter that no source has, so that unsubscribing from it changes nothing.
-constexpr const char* unused_filter = "edgestate-keep-alive";
 constexpr std::chrono::seconds connect_timeout{10};
 // An answer can be queued behind a long replay of retained messages.
 constexpr std::chrono::seconds answer_timeout{120};
@@ -30,8 +29,8 @@ constexpr Duration cancel_check_period{50};
 constexpr int widest_window = 512;
 // With less, Mosquitto cuts a QoS 1 replay short after about a thousand messages.
 constexpr int receive_maximum = 65535;
-// A broker that has just woken up answers before it has read what its other clients sent meanwhile.
-constexpr Duration least_probe_gap{250};
+// An answer counts as dropped once a probe that was sent this much later has been answered.
+constexpr Duration overtaking_margin{2000};
 // How soon after an answer a command must follow it.
 constexpr Duration answer_lifetime{100};
 constexpr std::size_t most_unpublished_topics = 16;
@@ -43,6 +42,15 @@ void throw_if_lost(const mqtt::exception& error) {
   const int code = error.get_return_code();
   if (code == MQTTASYNC_DISCONNECTED || code == MQTTASYNC_OPERATION_INCOMPLETE) {
     throw SessionError(link_lost);
+  }
+}
+
+// Paho's own `is_complete` takes no lock.
+bool is_complete(mqtt::token& token) {
+  try {
+    return token.try_wait();
+  } catch (const mqtt::exception&) {
+    return true;
   }
 }
 
@@ -110,45 +118,6 @@ void fill_connect_options(mqtt::connect_options& connect, const LinkOptions& opt
 
 }  // namespace
 
-/// A question to the broker, one at a time. Its answer comes behind every message that the broker
-/// had by then, and is noted on Paho's thread so that it keeps its place among them.
-class Probe : private mqtt::iaction_listener {
- public:
-  explicit Probe(Receiver& receiver) : receiver_(receiver) {}
-
-  bool is_open() const { return open_; }
-  BootTime sent() const { return sent_; }
-  BootTime answered() const { return answered_; }
-
-  mqtt::token_ptr send(mqtt::async_client& client) {
-    sent_ = boot_now();
-    open_ = true;
-    return client.unsubscribe(unused_filter, nullptr, *this);
-  }
-
-  /// Paho completes a token a moment before it tells the listener.
-  void await_listener() const { open_.wait(true); }
-
- private:
-  void on_success(const mqtt::token& /*token*/) override {
-    receiver_.set_caught_up(sent_);
-    answered_ = boot_now();
-    close();
-  }
-
-  void on_failure(const mqtt::token& /*token*/) override { close(); }
-
-  void close() {
-    open_ = false;
-    open_.notify_all();
-  }
-
-  Receiver& receiver_;
-  std::atomic<BootTime> sent_{};
-  std::atomic<BootTime> answered_{};
-  std::atomic<bool> open_ = false;
-};
-
 std::size_t Terms::largest_payload(std::string_view topic) const {
   // The fixed header, the topic's length, the packet's id, and the properties with an expiry.
   constexpr std::size_t overhead = 5 + 2 + 2 + 6;
@@ -196,10 +165,11 @@ class Session::Impl {
     for (const std::string& filter : filters) {
       tokens.push_back(client_.subscribe(filter, terms.qos, how));
     }
+    const BootTime sent = boot_now();
     Filters refused;
     for (std::size_t i = 0; i < filters.size(); ++i) {
       unanswered_filter = filters[i];
-      if (await(*tokens[i]) != 0) {
+      if (await(*tokens[i], sent).value_or(0) != 0) {
         refused.push_back(filters[i]);
       }
     }
@@ -212,8 +182,9 @@ class Session::Impl {
     for (const std::string& filter : filters) {
       tokens.push_back(client_.unsubscribe(filter));
     }
+    const BootTime sent = boot_now();
     for (const mqtt::token_ptr& token : tokens) {
-      await(*token);
+      await(*token, sent);
     }
   }
 
@@ -241,31 +212,46 @@ class Session::Impl {
           {{mqtt::property::MESSAGE_EXPIRY_INTERVAL, std::max(lifetime.count(), 1)}});
     }
     try {
-      unsettled_.push_back(client_.publish(last_message));
+      unsettled_.push_back({client_.publish(last_message), boot_now()});
     } catch (const mqtt::exception& error) {
       throw_if_lost(error);
       note_unpublished(publication.topic, error.what());
     }
   }
 
-  void round_trip() {
-    await_probe();
-    probe_token_ = probe_.send(client_);
-    await_probe();
+  void round_trip(Duration patience) {
+    const BootTime began = boot_now();
+    const std::uint64_t number = probe_.state().last_asked.number + 1;
+    while (boot_now() - began < patience) {
+      const Probe::State state = probe_.state();
+      if (state.last_answered.number >= number) {
+        return;
+      }
+      check_time(began + answer_timeout);
+      if (state.is_open()) {
+        probe_.ask_if_due(client_);
+      } else {
+        probe_.ask(client_);
+      }
+      probe_.wait(cancel_check_period);
+    }
   }
 
   void keep_up() {
     check();
-    probe_if_due();
-    while (!unsettled_.empty() && unsettled_.front()->is_complete()) {
+    probe_.ask_if_due(client_);
+    while (!unsettled_.empty() &&
+           (is_complete(*unsettled_.front().token) || is_overtaken(unsettled_.front().sent))) {
       settle_down_to(unsettled_.size() - 1);
     }
   }
 
   void disconnect() {
     settle_down_to(0);
-    leaving_ = true;
-    await(*client_.disconnect());
+    const mqtt::token_ptr token = client_.disconnect();
+    while (!token->wait_for(cancel_check_period)) {
+      check_time(BootTime::max());
+    }
   }
 
   Terms terms;
@@ -275,6 +261,11 @@ class Session::Impl {
   mqtt::message_ptr last_message;
 
  private:
+  struct Unsettled {
+    mqtt::delivery_token_ptr token;
+    BootTime sent;
+  };
+
   void accept(const mqtt::connect_response& response) {
     using mqtt::property;
     resumed = response.is_session_present();
@@ -304,7 +295,7 @@ class Session::Impl {
     }
   }
 
-  // No further ping or probe is sent until the last is answered, and that answer waits behind the
+  // Paho sends no further ping until the last is answered, and that answer waits behind the
   // backlog. QoS 0 has no acknowledgements, so the broker would hear nothing and hang up.
   void show_life_if_behind() {
     if (receiver_.was_held_up()) {
@@ -330,13 +321,20 @@ class Session::Impl {
     }
   }
 
-  /// Returns 0, or the code with which the broker refused.
-  int await(mqtt::token& token) {
+  bool is_overtaken(BootTime sent) const {
+    return probe_.state().last_answered.sent > sent + overtaking_margin;
+  }
+
+  /// Returns 0, the code with which the broker refused, or none if the broker dropped its answer.
+  std::optional<int> await(mqtt::token& token, BootTime sent) {
     const BootTime deadline = boot_now() + answer_timeout;
     try {
-      while (!token.wait_for(cancel_check_period)) {
+      while (!token.wait_for(is_overtaken(sent) ? Duration::zero() : cancel_check_period)) {
+        if (is_overtaken(sent)) {
+          return std::nullopt;
+        }
         check_time(deadline);
-        probe_if_due();
+        probe_.ask_if_due(client_);
       }
       return 0;
     } catch (const mqtt::exception& error) {
@@ -350,48 +348,34 @@ class Session::Impl {
     }
   }
 
-  void probe_if_due() {
-    const BootTime due =
-        std::max(probe_.sent() + probe_period, probe_.answered() + least_probe_gap);
-    if (!leaving_ && !probe_.is_open() && boot_now() >= due) {
-      probe_token_ = probe_.send(client_);
-    }
-  }
-
-  void await_probe() {
-    while (probe_.is_open()) {
-      // A copy, as the wait may send the next probe.
-      const mqtt::token_ptr token = probe_token_;
-      await(*token);
-      if (token == probe_token_) {
-        probe_.await_listener();
-      }
-    }
-  }
-
   // A broker that hangs keeps what it is sent, and counts a message's lifetime from when it wakes.
   bool claim(Permit& permit) {
     while (permit.is_open(boot_now())) {
-      if (receiver_.caught_up() >= permit.issued() &&
-          boot_now() - probe_.answered() <= answer_lifetime) {
+      const Probe::State state = probe_.state();
+      if (state.last_answered.sent >= permit.issued() &&
+          boot_now() - state.answered_at <= answer_lifetime) {
         return permit.claim();
       }
-      round_trip();
+      round_trip(forever);
     }
     return false;
   }
 
   void settle_down_to(std::size_t most) {
     while (unsettled_.size() > most) {
-      const int code = await(*unsettled_.front());
-      const std::string& topic = unsettled_.front()->get_message()->get_topic();
-      if (code == 0) {
+      const auto& [token, sent] = unsettled_.front();
+      const std::optional<int> code = await(*token, sent);
+      const std::string& topic = token->get_message()->get_topic();
+      if (!code) {
+        // Paho goes on counting it as on its way.
+        window_ = std::max<std::size_t>(window_ - 1, 1);
+      } else if (*code == 0) {
         unpublished.erase(topic);
       } else {
         note_unpublished(topic,
                          fmt::format("the broker refused it with code {:#04x}: let this user "
                                      "write there in the broker's access rules",
-                                     code));
+                                     *code));
       }
       unsettled_.pop_front();
     }
@@ -407,15 +391,13 @@ class Session::Impl {
   Receiver& receiver_;
   SessionOwner& owner_;
   std::atomic<bool> lost_ = false;
-  bool leaving_ = false;
   std::size_t window_ = widest_window;
   Probe probe_;
-  mqtt::token_ptr probe_token_;
 
   // Of Paho's receiving thread.
   BootTime next_sign_of_life_;
 
-  std::deque<mqtt::delivery_token_ptr> unsettled_;
+  std::deque<Unsettled> unsettled_;
   // Last, so that its callbacks have ended before anything that they use goes.
   mqtt::async_client client_;
 };
@@ -464,8 +446,8 @@ std::string Session::last_publication() const {
                  : "";
 }
 
-void Session::round_trip() {
-  impl_->round_trip();
+void Session::round_trip(Duration patience) {
+  impl_->round_trip(patience);
 }
 
 void Session::keep_up() {

@@ -77,8 +77,9 @@ class Session {
   /// For people: the topic and the size of the last message. Empty before the first.
   std::string last_publication() const;
 
-  /// Returns once every message that was sent before the call has been received.
-  void round_trip();
+  /// Returns once every message that was sent before the call has been received, or when its
+  /// patience ends.
+  void round_trip(Duration patience = forever);
   /// Probes the broker when that is due, and throws if the connection has ended. Call it often.
   void keep_up();
   /// Waits for what was published, and leaves without setting off the last will.

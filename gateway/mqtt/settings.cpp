@@ -104,12 +104,30 @@ void read_tls(const Entry& table, const Overrides& overrides, LinkOptions& link)
   }
 }
 
+void read_session(const Entry& table, LinkOptions& link) {
+  if (const auto expiry = table.find("session_expiry")) {
+    link.session_expiry = to_duration(expiry->setting(), Duration::zero());
+    if (link.session_expiry > std::chrono::days{365}) {
+      expiry->fail("must be at most 365d");
+    }
+  }
+  const bool keeps_session = link.session_expiry > Duration::zero();
+  // Under 3.1.1 a client cannot ask for the window that a large replay at QoS 1 needs.
+  link.qos = link.version_5 || keeps_session ? 1 : 0;
+  if (const auto qos = table.find("qos")) {
+    link.qos = to_integer(qos->setting(), 0, 2);
+    if (link.qos == 0 && keeps_session) {
+      qos->fail("a broker keeps no message at QoS 0; make it 1, or leave out session_expiry");
+    }
+  }
+}
+
 }  // namespace
 
 PartKeys link_keys() {
   return {{"mqtt",
            {"url", "version", "qos", "client_id", "username", "password", "password_file",
-            "ca_file", "cert_file", "key_file"}}};
+            "ca_file", "cert_file", "key_file", "session_expiry", "max_packet_size"}}};
 }
 
 LinkOptions read_link(const Entry& top, const Overrides& overrides) {
@@ -119,10 +137,9 @@ LinkOptions read_link(const Entry& top, const Overrides& overrides) {
     link.version_5 =
         to_choice<bool>(version->setting(), {{"5", true}, {"5.0", true}, {"3.1.1", false}});
   }
-  // Under 3.1.1 a client cannot ask for the window that a large replay at QoS 1 needs.
-  link.qos = link.version_5 ? 1 : 0;
-  if (const auto qos = table.find("qos")) {
-    link.qos = to_integer(qos->setting(), 0, 2);
+  read_session(table, link);
+  if (const auto size = table.find("max_packet_size")) {
+    link.max_packet_size = static_cast<std::size_t>(to_size(size->setting(), 4 << 10, 256 << 20));
   }
   table.read("client_id", link.client_id);
   read_login(table, overrides, link);
@@ -134,6 +151,8 @@ void compare_link(const LinkOptions& running, const LinkOptions& wanted, Changed
   changed.compare("mqtt.url", running.url, wanted.url);
   changed.compare("mqtt.version", running.version_5, wanted.version_5);
   changed.compare("mqtt.qos", running.qos, wanted.qos);
+  changed.compare("mqtt.session_expiry", running.session_expiry, wanted.session_expiry);
+  changed.compare("mqtt.max_packet_size", running.max_packet_size, wanted.max_packet_size);
   changed.compare("mqtt.client_id", running.client_id, wanted.client_id);
   changed.compare("mqtt.username", running.username, wanted.username);
   changed.compare("mqtt.password", running.password, wanted.password);

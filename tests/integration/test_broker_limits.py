@@ -92,3 +92,27 @@ def test_a_huge_retained_message_is_never_received(start_gateway, mqtt):
     assert [device["id"] for device in gateway.devices()] == ["cold/freezer"]
     assert gateway.peak_rss_bytes() < usual + 25 * MIB
     assert gateway.stats()["mqtt"]["reconnects"] == 0
+
+
+def test_a_replay_that_the_broker_cuts_short_is_named(start_gateway, start_broker, connect):
+    broker = start_broker("sys_interval 1")
+    client = connect(broker.port)
+    # More than Mosquitto has room for, in its window and its queue or in its socket.
+    count = client.publish_many(
+        ((f"other/{n}", "x" * 4000) for n in range(12_000)), retain=True, qos=1
+    )
+    client.subscribe("$SYS/broker/publish/messages/dropped")
+    client.wait_message("$SYS/broker/publish/messages/dropped")
+    gateway = start_gateway(broker=broker)
+    wait_warning(gateway, "while it replayed", "max_queued_messages")
+
+    def accounts_for_all():
+        link = gateway.stats()["mqtt"]
+        return link["replayed"] < count <= link["replayed"] + link["dropped_by_broker"]
+
+    wait_for(accounts_for_all, "each message to be received or counted")
+    # The broker has dropped answers too, and none of them is still waited for.
+    client.subscribe("devices/shed/valve/delta")
+    gateway.request("PATCH", "/api/v1/desired/shed/valve", {"open": True})
+    client.wait_message("devices/shed/valve/delta")
+    assert_reads(gateway, client)
