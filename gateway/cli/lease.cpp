@@ -40,6 +40,22 @@ int run_lease(LeaseArguments& given) {
   return client::run_under_lease(given.options, given.lease, given.command);
 }
 
+struct LeasesArguments {
+  client::ClientOptions options;
+  std::optional<std::string> device_to_free;
+};
+
+void add_leases(Command command) {
+  const auto given = std::make_shared<LeasesArguments>();
+  command.add("--break", given->device_to_free, "End the whole lease that holds this device")
+      .shown_as("ID");
+  add_client_options(command, given->options);
+  command.action([given] {
+    return given->device_to_free ? client::break_lease(given->options, *given->device_to_free)
+                                 : client::list_leases(given->options);
+  });
+}
+
 }  // namespace
 
 void add_lease(Command& program) {
@@ -55,6 +71,8 @@ void add_lease(Command& program) {
       "The command follows --, and gets EDGESTATE_LEASE and EDGESTATE_FENCE. If the lease cannot\n"
       "be renewed, it is stopped with all that it started, and the exit code is 6.");
   command.action([given] { return run_lease(*given); });
+
+  add_leases(program.subcommand("leases", "List the leases, or break one"));
 }
 
 }  // namespace edgestate

@@ -12,6 +12,7 @@
 #include "gateway/client/api.hpp"
 #include "gateway/client/failure.hpp"
 #include "gateway/client/guard.hpp"
+#include "gateway/client/listing.hpp"
 #include "gateway/core/text.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/value.hpp"
@@ -151,7 +152,42 @@ std::string keep_renewing(const Hold& hold, const Guard& guard, const LeaseTimin
   return trouble;
 }
 
+std::vector<Cell> lease_row(Json lease) {
+  std::string devices;
+  for (const std::string_view device : simdjson::dom::array(lease["devices"])) {
+    devices += (devices.empty() ? "" : ", ") + printable(device);
+  }
+  return {{text_at(lease, "owner")},
+          {std::to_string(std::uint64_t(lease["fence"]))},
+          {human_duration(double(lease["expires_in_s"]))},
+          {devices}};
+}
+
 }  // namespace
+
+int list_leases(const ClientOptions& options) {
+  return run_command([&] {
+    const HttpClient gateway(options.url, options.token);
+    simdjson::dom::parser parser;
+    const Json reply = parser.parse(call(gateway, {.path = "/api/v1/leases"}).body);
+    ListPrinter printer({.name = "leases",
+                         .table_heading = {"OWNER", "FENCE", "ENDS IN", "DEVICES"},
+                         .table_row = lease_row},
+                        options.json ? ListFormat::json : ListFormat::table);
+    for (const Json lease : simdjson::dom::array(reply["leases"])) {
+      printer.add(lease);
+    }
+    printer.finish();
+  });
+}
+
+int break_lease(const ClientOptions& options, const std::string& device) {
+  return run_command([&] {
+    HttpRequest request{.method = "DELETE", .path = "/api/v1/leases"};
+    add_parameter(request.path, "device", device);
+    call(HttpClient(options.url, options.token), request);
+  });
+}
 
 int run_under_lease(const ClientOptions& options, const LeaseOptions& lease,
                     const std::vector<std::string>& command) {

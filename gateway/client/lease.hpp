@@ -20,4 +20,9 @@ struct LeaseOptions {
 int run_under_lease(const ClientOptions& options, const LeaseOptions& lease,
                     const std::vector<std::string>& command);
 
+int list_leases(const ClientOptions& options);
+
+/// Ends the whole lease that holds the device.
+int break_lease(const ClientOptions& options, const std::string& device);
+
 }  // namespace edgestate::client
