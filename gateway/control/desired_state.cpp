@@ -53,6 +53,12 @@ DesiredState::DesiredState(const Environment& environment, Disk& disk, Leases& l
     }
     return true;
   });
+  for (auto& [id, delivery] : deliveries_) {
+    // The broker may still hold these values, even if they have run out since.
+    if (const auto command = environment_.host.command_topic(id); command && command->retained) {
+      delivery.retained_topic = command->topic;
+    }
+  }
   last_saved_write_ = last_write_;
   round_after_.emplace();
   environment_.store.add_listener(*this);

@@ -38,7 +38,7 @@ class DesiredState : public ChangeListener {
   void write(std::string_view id, DesiredPatch patch, std::optional<std::string_view> lease_id,
              Done done);
 
-  /// The broker holds a retained message on the device's command topic, which may be left over.
+  /// The broker holds a command that this gateway retained for the device, which may be left over.
   void notice_retained(std::string_view id);
   /// Looks for a device that announces itself, which it also does when it seemed online all along.
   void notice_update(const Update& update);

@@ -7,5 +7,5 @@ find_package(spdlog REQUIRED)
 
 edgestate_library(edgestate_mqtt)
 target_link_libraries(edgestate_mqtt
-  PUBLIC edgestate_core edgestate_settings
+  PUBLIC edgestate_core edgestate_settings edgestate_snapshot
   PRIVATE Boost::url fmt::fmt PahoMqttCpp::paho-mqttpp3 OpenSSL::SSL spdlog::spdlog)

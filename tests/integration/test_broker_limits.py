@@ -116,3 +116,26 @@ def test_a_replay_that_the_broker_cuts_short_is_named(start_gateway, start_broke
     gateway.request("PATCH", "/api/v1/desired/shed/valve", {"open": True})
     client.wait_message("devices/shed/valve/delta")
     assert_reads(gateway, client)
+
+
+def retained(connect):
+    client = connect()
+    client.subscribe("#")
+    return {message.topic: message.text for message in client.messages}
+
+
+def test_a_second_gateway_is_named_and_erases_nothing(start_gateway, connect, mqtt):
+    mqtt.subscribe("edgestate/#")
+    first = start_gateway('[[group]]\nname = "freezers"\nexpect = ["freezers/one"]')
+    first.request("PATCH", "/api/v1/desired/barn/valve", {"open": True})
+    topics = {"edgestate/groups/freezers", "devices/barn/valve/delta"}
+    wait_for(lambda: topics <= retained(connect).keys(), "the first one's topics")
+
+    second = start_gateway('[[group]]\nname = "own"\nexpect = ["own/one"]')
+    for gateway in (first, second):
+        wait_warning(gateway, "a second gateway", "mqtt.publish_prefix")
+    mqtt.wait_message("edgestate/groups/own")
+    assert second.stop() == 0
+    mqtt.wait_message("edgestate/status", lambda status: status.text == "offline")
+    wait_for(lambda: retained(connect)["edgestate/status"] == "online", "the status to be put back")
+    assert topics <= retained(connect).keys()

@@ -4,7 +4,7 @@ import resource
 
 import pytest
 
-from support import device_path, wait_for
+from support import device_path, free_port, wait_for
 from support.control import ask_lease, desire, desired, renew_lease, retained_delta, take_lease
 from support.firmware import CANNOT_BOOT, CANNOT_BOOT_REASON, Thermostat
 
@@ -111,10 +111,12 @@ def test_a_delta_that_is_no_longer_desired_is_cleared_after_a_restart(broker, st
     assert desire(gateway, "theirs/valve", {"open": True}).status == 422
     assert desire(gateway, VALVE, {"open": True}).status == 200
     wait_delta(broker, {"open": True})
-    assert gateway.stop() == 0
     mqtt.publish("devices/theirs/valve/delta", {"open": True}, retain=True)
-    gateway.db.unlink()
-    gateway.start()
+    gateway.env["EDGESTATE_BROKER"] = f"mqtt://127.0.0.1:{free_port()}"
+    gateway.restart("listening")
+    assert gateway.request("DELETE", device_path(VALVE)).status == 204
+    gateway.env["EDGESTATE_BROKER"] = broker.url
+    gateway.restart()
     wait_delta(broker, None)
     assert gateway.device(VALVE) is None
     assert retained_delta(broker, "theirs/valve") == {"open": True}

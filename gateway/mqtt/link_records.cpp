@@ -1,0 +1,111 @@
+#include "gateway/mqtt/link_records.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+namespace edgestate {
+namespace {
+
+constexpr std::string_view id_key = "id";
+constexpr std::string_view heartbeat_key = "heartbeat";
+constexpr std::string_view filter_key_start = "filter ";
+
+// Longer than it takes to notice a broker that hangs.
+constexpr Duration clearing_period{20'000};
+// Above what the devices with desired values and the groups can need at one time.
+constexpr std::size_t most_retained_topics = 30'000;
+
+}  // namespace
+
+LinkRecords::LinkRecords(Persistence& persistence) : records_(persistence.records("link")) {
+  records_.for_each([this](std::string_view key, std::string_view value) {
+    if (key == id_key && value.size() > 2) {
+      // Letters and digits, in quotes.
+      memory_.gateway_id = value.substr(1, value.size() - 2);
+    } else if (key == heartbeat_key) {
+      std::from_chars(value.data(), value.data() + value.size(), memory_.heartbeat);
+    } else if (key.starts_with(filter_key_start)) {
+      memory_.filters.emplace_back(key.substr(filter_key_start.size()));
+    }
+  });
+}
+
+Link::Start LinkRecords::start(const std::optional<LastRun>& last_run,
+                               const ClockState& clock) const {
+  Link::Start start{.memory = memory_};
+  if (last_run && last_run->clock.boot_id == clock.boot_id) {
+    start.heard_until = last_run->active_at;
+  } else if (last_run && last_run->clock.synchronised && clock.synchronised) {
+    start.heard_until =
+        std::min(clock.to_boot(last_run->clock.to_wall(last_run->active_at)), BootTime{});
+  }
+  return start;
+}
+
+void LinkRecords::keep(const LinkMemory& memory) {
+  const LinkMemory before = std::exchange(memory_, memory);
+  heartbeat_is_kept_ = heartbeat_is_kept_ && memory.heartbeat == before.heartbeat;
+  if (memory.gateway_id == before.gateway_id && memory.filters == before.filters) {
+    return;
+  }
+  records_.put(id_key, '"' + memory.gateway_id + '"');
+  for (const std::string& filter : before.filters) {
+    records_.erase(std::string(filter_key_start) + filter);
+  }
+  for (const std::string& filter : memory.filters) {
+    records_.put(std::string(filter_key_start) + filter, "true");
+  }
+  if (!memory.filters.empty()) {
+    // There is a session now, which a crash must not lose. The snapshots report a failure.
+    records_.save([](const std::optional<SnapshotFailure>& /*failure*/) {});
+  }
+}
+
+void LinkRecords::note_stored_message() {
+  if (!std::exchange(heartbeat_is_kept_, true)) {
+    records_.put(heartbeat_key, std::to_string(memory_.heartbeat));
+  }
+}
+
+RetainedTopics::RetainedTopics(Persistence& persistence)
+    : records_(persistence.records("retained")) {
+  records_.for_each([this](std::string_view topic, std::string_view stands) {
+    if (stands == "false") {
+      just_cleared_.emplace(topic);
+    }
+  });
+}
+
+void RetainedTopics::note(const Publication& publication) {
+  const std::string& topic = publication.topic;
+  if (!publication.retain || (records_.size() >= most_retained_topics && !contains(topic))) {
+    return;
+  }
+  const bool clears = publication.payload.empty();
+  records_.put(topic, clears ? "false" : "true");
+  cleared_before_.erase(topic);
+  if (clears) {
+    just_cleared_.insert(topic);
+  } else {
+    just_cleared_.erase(topic);
+  }
+}
+
+void RetainedTopics::on_connection(bool connected, BootTime now) {
+  just_cleared_.merge(cleared_before_);
+  period_ends_ = connected ? now + clearing_period : BootTime::max();
+}
+
+void RetainedTopics::step(BootTime now) {
+  if (now < period_ends_) {
+    return;
+  }
+  period_ends_ = now + clearing_period;
+  for (const std::string& topic :
+       std::exchange(cleared_before_, std::exchange(just_cleared_, {}))) {
+    records_.erase(topic);
+  }
+}
+
+}  // namespace edgestate

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "gateway/mqtt/link.hpp"
+#include "storage/snapshot/persistence.hpp"
+
+namespace edgestate {
+
+/// Keeps the link's memory in the snapshot.
+class LinkRecords {
+ public:
+  explicit LinkRecords(Persistence& persistence);
+
+  /// What the next link starts from, but for its filters.
+  Link::Start start(const std::optional<LastRun>& last_run, const ClockState& clock) const;
+  void keep(const LinkMemory& memory);
+  /// The heartbeat's number goes to disk only along with a message, so that a gateway with nothing
+  /// to store writes nothing. It is what the broker must have had, to have had that message.
+  void note_stored_message();
+
+ private:
+  Records& records_;
+  LinkMemory memory_;
+  bool heartbeat_is_kept_ = true;
+};
+
+/// The topics on which this gateway has retained a message, in this run or an earlier one. It
+/// clears no others, as they may be a second gateway's.
+class RetainedTopics {
+ public:
+  explicit RetainedTopics(Persistence& persistence);
+
+  bool contains(std::string_view topic) const { return records_.find(topic).has_value(); }
+  /// Call it with each message that goes to the broker.
+  void note(const Publication& publication);
+  void on_connection(bool connected, BootTime now);
+  /// Forgets the topics whose clearing has surely reached the broker.
+  void step(BootTime now);
+
+ private:
+  Records& records_;
+  // The topics cleared in this period, and in the one before.
+  std::set<std::string> just_cleared_;
+  std::set<std::string> cleared_before_;
+  BootTime period_ends_ = BootTime::max();
+};
+
+}  // namespace edgestate
