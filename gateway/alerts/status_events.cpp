@@ -45,6 +45,16 @@ void StatusEvents::on_broker(bool connected, BootTime now) {
   }
 }
 
+void StatusEvents::on_unconfirmed(const DeviceView& device,
+                                  std::span<const std::string> fields) const {
+  std::string names;
+  for (const std::string& field : fields) {
+    names += (names.empty() ? "" : ",") + json_text(field);
+  }
+  send("unconfirmed", fmt::format(R"("device":{},"fields":[{}])", json_text(device.id()), names),
+       device.now());
+}
+
 void StatusEvents::send(std::string_view type, std::string_view members, BootTime at) const {
   publish_({topic_, fmt::format(R"({{"type":"{}",{},"at":"{}"}})", type, members,
                                 format_time(clock_.to_wall(at)))});

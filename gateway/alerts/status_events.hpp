@@ -18,6 +18,8 @@ class StatusEvents : private ChangeListener {
   StatusEvents(const StatusEvents&) = delete;
   StatusEvents& operator=(const StatusEvents&) = delete;
 
+  void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) const;
+
  private:
   void on_status(const DeviceView& device) override;
   void on_bridge(std::string_view bridge, bool online, BootTime now) override;

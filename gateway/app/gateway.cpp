@@ -47,6 +47,8 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   // Before anything listens: having no broker yet is not an outage.
   store_.set_broker_connected(false, started_);
   const RestoreReport restored = restore();
+  link_records_.emplace(snapshots_.persistence());
+  retained_.emplace(snapshots_.persistence());
 
   const std::string& prefix = config_.sources.publish_prefix;
   events_.emplace(store_, clock_.state(), prefix, publisher());
@@ -68,7 +70,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
     mirror_.emplace(loop_, store_, *config_.mirror, random_seed());
   }
   // Last, so that a start that fails never touches the status topic of a gateway that is running.
-  connect();
+  connect(restored.last_run);
 }
 
 int Gateway::run() {
@@ -80,7 +82,7 @@ int Gateway::run() {
 
 Publish Gateway::publisher() {
   return [this](Publication publication) {
-    return link_->publish(std::move(publication));
+    return publish(std::move(publication));
   };
 }
 
@@ -102,32 +104,64 @@ RestoreReport Gateway::restore() {
 }
 
 void Gateway::start_control(bool salvaged) {
-  control_.emplace(
-      control::Environment{.store = store_,
-                           .clock = clock_.state(),
-                           .now = boot_now,
-                           .persistence = snapshots_.persistence(),
-                           .command_topic = std::bind_front(&Ingest::command_topic, &ingest_),
-                           .publish = publisher(),
-                           .wake = std::bind_front(&Gateway::work_soon, this),
-                           .salvaged = salvaged});
+  control_.emplace(control::Environment{.store = store_,
+                                        .clock = clock_.state(),
+                                        .persistence = snapshots_.persistence(),
+                                        .host = *this,
+                                        .salvaged = salvaged});
   ingest_.observe([this](const Update& update) { control_->desired().notice_update(update); });
-  ingest_.observe_retained_commands(
-      [this](std::string_view id) { control_->desired().notice_retained(id); });
+  ingest_.observe_retained_commands([this](std::string_view id) {
+    if (const auto command = command_topic(id); command && retained_->contains(command->topic)) {
+      control_->desired().notice_retained(id);
+    }
+  });
 }
 
-void Gateway::connect() {
-  const auto on_message = [this](const Message& message) {
-    if (message.replayed) {
-      summaries_->notice_retained(message.topic);
-    }
-    ingest_.take(message);
-  };
-  const auto on_connection = [this](bool connected, BootTime at) {
-    store_.set_broker_connected(connected, at);
-  };
-  link_.emplace(loop_, config_.mqtt, subscription_filters(config_.sources),
-                LinkHandlers{on_message, on_connection});
+void Gateway::connect(const std::optional<LastRun>& last_run) {
+  Link::Start start = link_records_->start(last_run, clock_.state());
+  start.filters = subscription_filters(config_.sources);
+  LinkListener* const listener = this;
+  link_.emplace(loop_, config_.mqtt, std::move(start), listener);
+}
+
+BootTime Gateway::now() const {
+  return boot_now();
+}
+
+std::optional<CommandTopic> Gateway::command_topic(std::string_view id) const {
+  return ingest_.command_topic(id);
+}
+
+bool Gateway::publish(Publication publication) {
+  retained_->note(publication);
+  return link_->publish(std::move(publication));
+}
+
+void Gateway::wake() {
+  work_soon();
+}
+
+void Gateway::on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) {
+  events_->on_unconfirmed(device, fields);
+  http_->on_unconfirmed(device, fields);
+}
+
+void Gateway::on_message(const Message& message) {
+  if (message.replayed && retained_->contains(message.topic)) {
+    summaries_->notice_retained(message.topic);
+  }
+  if (ingest_.take(message).verdict.applied()) {
+    link_records_->note_stored_message();
+  }
+}
+
+void Gateway::on_connection(bool connected, BootTime at) {
+  store_.set_broker_connected(connected, at);
+  retained_->on_connection(connected, at);
+}
+
+void Gateway::on_memory(const LinkMemory& memory) {
+  link_records_->keep(memory);
 }
 
 void Gateway::tick() {
@@ -136,6 +170,7 @@ void Gateway::tick() {
   work();
   const SnapshotStatus snapshot = snapshots_.status();
   ingest_.set_awaiting_clock(snapshot.awaiting_clock);
+  retained_->step(boot_now());
   snapshot_log_.report(snapshot);
   service_manager_.keep_alive(boot_now());
 }

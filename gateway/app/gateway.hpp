@@ -14,6 +14,7 @@
 #include "gateway/ingest/ingest.hpp"
 #include "gateway/mirror/mirror.hpp"
 #include "gateway/mqtt/link.hpp"
+#include "gateway/mqtt/link_records.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -24,7 +25,7 @@ namespace edgestate {
 ///
 /// A part that reacts to changes is a member here. It listens to the store, whose `on_broker` tells
 /// it of each connection, sends through `publisher()`, and gets its slices of work from `work()`.
-class Gateway {
+class Gateway : private control::Host, private LinkListener {
  public:
   /// Restores, binds and starts to connect, in that order. Throws if it cannot.
   Gateway(Config config, std::function<Config()> read_config);
@@ -37,7 +38,17 @@ class Gateway {
   void handle_signals();
   RestoreReport restore();
   void start_control(bool salvaged);
-  void connect();
+  void connect(const std::optional<LastRun>& last_run);
+
+  BootTime now() const override;
+  std::optional<CommandTopic> command_topic(std::string_view id) const override;
+  bool publish(Publication publication) override;
+  void wake() override;
+  void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) override;
+
+  void on_message(const Message& message) override;
+  void on_connection(bool connected, BootTime at) override;
+  void on_memory(const LinkMemory& memory) override;
 
   void tick();
   void work();
@@ -65,6 +76,8 @@ class Gateway {
   std::optional<Control> control_;
   std::optional<Mirror> mirror_;
   std::optional<HttpServer> http_;
+  std::optional<LinkRecords> link_records_;
+  std::optional<RetainedTopics> retained_;
   std::optional<Link> link_;
 
   bool work_posted_ = false;

@@ -117,6 +117,7 @@ int simulate(const SimulateFlags& flags) {
   LinkOptions options = flags.config.load().mqtt;
   options.client_id.clear();
   options.status_topic.clear();
+  options.session_expiry = {};
   options.qos = 0;
 
   spdlog::info("simulating {} devices at {} messages a second; Ctrl-C stops", devices, rate);

@@ -39,7 +39,7 @@ std::string describe_event(std::string_view type, Json event) {
   if (type == "update") {
     return device + describe_update(event);
   }
-  if (type == "expire") {
+  if (type == "expire" || type == "unconfirmed") {
     return device + describe_expiry(event);
   }
   if (type == "status") {

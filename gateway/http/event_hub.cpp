@@ -200,6 +200,13 @@ void EventHub::on_expire(const DeviceView& device, std::span<const std::string> 
   publish(EventType::expire, &device, [&](JsonWriter& json) { json.member("fields", fields); });
 }
 
+void EventHub::on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) {
+  publish(EventType::unconfirmed, &device, [&](JsonWriter& json) {
+    json.member("fields", fields);
+    json.member("at", clock_.to_wall(device.now()));
+  });
+}
+
 void EventHub::on_status(const DeviceView& device) {
   publish(EventType::status, &device, [&](JsonWriter& json) {
     json.member("group", device.group());

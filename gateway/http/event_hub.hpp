@@ -25,12 +25,14 @@ enum class EventType : std::uint8_t {
   remove,
   bridge,
   broker,
+  unconfirmed,
   heartbeat,
   reset,
 };
 
-inline constexpr std::array<std::string_view, 8> event_names{
-    "update", "expire", "status", "remove", "bridge", "broker", "heartbeat", "reset"};
+inline constexpr std::array<std::string_view, 9> event_names{"update",      "expire",    "status",
+                                                             "remove",      "bridge",    "broker",
+                                                             "unconfirmed", "heartbeat", "reset"};
 
 struct EventFilter {
   /// By `EventType`.
@@ -59,6 +61,8 @@ class EventHub : public ChangeListener, public std::enable_shared_from_this<Even
   void on_bridge(std::string_view bridge, bool online, BootTime now) override;
   void on_broker(bool connected, BootTime now) override;
   void on_reassessed(BootTime now) override;
+
+  void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields);
 
  private:
   class Client;

@@ -25,6 +25,8 @@ constexpr std::array route_table{
     Route{"GET", "/api/v1/history/{id}", get_history},
     Route{"PATCH", "/api/v1/desired/{id}", patch_desired},
     Route{"POST", "/api/v1/leases", take_lease},
+    Route{"GET", "/api/v1/leases", list_leases},
+    Route{"DELETE", "/api/v1/leases", break_lease},
     Route{"PUT", "/api/v1/leases/{lease}", renew_lease},
     Route{"DELETE", "/api/v1/leases/{lease}", release_lease},
     Route{"GET", "/api/v1/openapi.json", get_openapi},

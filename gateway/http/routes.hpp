@@ -61,6 +61,8 @@ void stream_events(const Call& call);
 void get_history(const Call& call);
 void patch_desired(const Call& call);
 void take_lease(const Call& call);
+void list_leases(const Call& call);
+void break_lease(const Call& call);
 void renew_lease(const Call& call);
 void release_lease(const Call& call);
 void get_metrics(const Call& call);

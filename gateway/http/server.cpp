@@ -22,6 +22,8 @@ class HttpServer::Impl {
                    {.screen = std::bind_front(http::refuse_access, std::cref(options_)),
                     .serve = std::bind_front(&Impl::serve, this)}) {}
 
+  std::shared_ptr<http::EventHub> event_hub() const { return event_hub_.lock(); }
+
  private:
   void serve(const http::Request& request, const http::Reply& reply) {
     http::dispatch({.request = request,
@@ -51,5 +53,11 @@ HttpServer::HttpServer(HttpOptions options, Services services) {
 }
 
 HttpServer::~HttpServer() = default;
+
+void HttpServer::on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) {
+  if (const auto hub = impl_->event_hub()) {
+    hub->on_unconfirmed(device, fields);
+  }
+}
 
 }  // namespace edgestate

@@ -16,6 +16,9 @@ class HttpServer {
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
 
+  /// Tells the clients of the event stream.
+  void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields);
+
  private:
   class Impl;
   std::shared_ptr<Impl> impl_;

@@ -79,7 +79,7 @@ pageSuite("the gateway's own troubles", () => {
     const source = '[[source]]\nname = "closed"\ntopic = "closed/{device}"';
     await restart(site, `mqtt.presets = ["native"]\n${source}`);
     await page.goto(site.url);
-    await sees(page, ".banner", /Some topics cannot be heard.*closed\/\+.*mqtt\.presets/);
+    await sees(page, ".banner", /Some messages do not get through.*closed\/\+.*mqtt\.presets/);
     assert.equal(await page.locator(".banner").count(), 1);
 
     await site.broker.stop();

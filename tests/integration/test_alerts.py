@@ -72,9 +72,11 @@ def test_a_bridge_outage_is_one_event(gateway, mqtt):
 
 
 def test_a_summary_left_by_an_earlier_run_is_cleared(start_gateway, mqtt):
-    mqtt.publish("edgestate/groups/old", {"ok": False}, retain=True)
     mqtt.subscribe("#")
-    start_gateway()
+    gateway = start_gateway('[[group]]\nname = "old"\nexpect = ["old/a"]')
+    mqtt.wait_message("edgestate/groups/old")
+    gateway.write_config("")
+    gateway.restart()
     mqtt.wait_message("edgestate/groups/old", lambda summary: not summary.payload)
     assert not [message for message in mqtt.messages if message.topic.startswith("homeassistant")]
 
@@ -110,7 +112,7 @@ def test_home_assistant_discovery(start_gateway, mqtt):
     gateway.feed("devices/cold room/a/state", b"")
     for topic in (config_topic, group["state_topic"]):
         mqtt.wait_message(topic, lambda message: not message.payload)
-    wait_for(lambda: gateway.stats()["mqtt"]["ignored"] >= 6, "its own messages")
+    wait_for(lambda: gateway.stats()["mqtt"]["ignored"] >= 5, "its own messages")
     assert gateway.devices() == []
 
 

@@ -49,16 +49,23 @@ def small_disk(folder):
         yield ["nsenter", "--user", "--mount", "--preserve-credentials", f"--target={holder.pid}"]
 
 
+def health_during_a_failure(gateway):
+    """None unless the same failure stood before and after: a smaller snapshot may yet fit."""
+    before = gateway.stats()["snapshot"]
+    health = gateway.request("GET", "/healthz")
+    after = gateway.stats()["snapshot"]
+    stood = before["error"] and after["error"] and before["last"] == after["last"]
+    return health if stood else None
+
+
 def assert_serves_and_says(gateway, cause, snapshot_status):
     gateway.feed_many(states(500, n=2, text="x" * 400))
-    wait_for(lambda: gateway.stats()["snapshot"]["error"], "snapshots to fail")
+    health = wait_for(lambda: health_during_a_failure(gateway), "snapshots to fail")
+    assert health.status == 503
+    assert cause in health.text
     refused = gateway.request("POST", "/api/v1/snapshot")
     assert refused.status == snapshot_status
     assert cause in refused.json()["detail"]
-    # Only now is the failure sure to last: no later snapshot can be smaller than that one.
-    health = gateway.request("GET", "/healthz")
-    assert health.status == 503
-    assert cause in health.text
     gateway.wait_log(cause)
 
     gateway.feed("devices/g/d00000/state", {"n": 3})

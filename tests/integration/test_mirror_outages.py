@@ -93,12 +93,15 @@ def test_a_frozen_server_holds_up_nothing_and_prolongs_nothing(start_gateway, se
     gateway = start_gateway(mirror_table(server.url) + '[[group]]\nname = "g"\nttl = "10m"\n')
     report(gateway, range(10), {"v": 1})
     wait_synced(gateway)
+    frozen = time.time()
     server.freeze()
     report(gateway, range(5), {"v": 2})
     report(gateway, range(5, 10), "")
     reported = time.time()
     wait_error(gateway, "no answer")
-    wait_for(lambda: gateway.stats()["mirror"]["lag_s"] >= 2, "the lag to grow")
+    # Losing the connection must not start the lag anew.
+    least = time.time() - reported
+    assert least - 0.02 <= gateway.stats()["mirror"]["lag_s"] <= time.time() - frozen + 0.02
     server.thaw()
     wait_mirrored({f"g/{number}": {"v": 2} for number in range(5)}, server)
     assert server.call("PEXPIRETIME", key("g/0")) / 1000 <= reported + 600.02

@@ -14,8 +14,8 @@ EventFilter parse_event_filter(const Request& request) {
   for (const std::string_view name : split_list(request.parameter("types").value_or(""))) {
     const auto* found = std::ranges::find(event_names, lower_case(name));
     if (found == event_names.end()) {
-      throw Problem(400, fmt::format("types must be among update, expire, status, remove, bridge "
-                                     "and broker, not \"{}\"",
+      throw Problem(400, fmt::format("types must be among update, expire, status, remove, bridge, "
+                                     "broker and unconfirmed, not \"{}\"",
                                      printable(name)));
     }
     filter.types.set(found - event_names.begin());

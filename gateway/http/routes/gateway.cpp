@@ -52,6 +52,7 @@ void write_mqtt(JsonWriter& json, const Services& services, const IngestStats& i
   json.member("rejected", ingest.rejected);
   json.member("replayed", ingest.replayed);
   json.member("broker", shown(link.broker));
+  json.member_or_null("version", link.version);
   json.member_or_null("problem", shown(link.problem));
   json.member("since", services.clock.to_wall(link.since));
   json.member("filters", link.filters);
@@ -60,6 +61,7 @@ void write_mqtt(JsonWriter& json, const Services& services, const IngestStats& i
   json.member("blocked_s", link.blocked);
   json.member("dropped_incoming", link.dropped_incoming);
   json.member("dropped_outgoing", link.dropped_outgoing);
+  json.member("dropped_by_broker", link.dropped_by_broker);
   json.member("distrusted_times", ingest.distrusted_times);
   json.end_object();
 }
@@ -122,8 +124,11 @@ void write_mirror(JsonWriter& json, const MirrorStatus& mirror) {
 
 void get_health(const Call& call) {
   std::string causes;
-  if (const LinkStatus link = call.services.link_status(); !link.connected) {
+  const LinkStatus link = call.services.link_status();
+  if (!link.connected) {
     causes = "not connected to the broker" + (link.problem.empty() ? "" : ": " + link.problem);
+  } else if (link.hears_nothing()) {
+    causes = link.problem;
   }
   if (const auto failure = call.services.snapshots.status().failure) {
     causes += fmt::format("{}snapshots fail: {}", causes.empty() ? "" : "; ", failure->cause);
@@ -131,7 +136,12 @@ void get_health(const Call& call) {
   if (!causes.empty()) {
     throw Problem(503, shown(causes));
   }
-  call.reply->send({.body = R"({"status":"ok"})"});
+  send_object(call, [&](JsonWriter& json) {
+    json.member("status", "ok");
+    if (!link.problem.empty()) {
+      json.member("warning", shown(link.problem));
+    }
+  });
 }
 
 void list_groups(const Call& call) {

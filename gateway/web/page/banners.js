@@ -40,11 +40,11 @@ function brokerBanner(pulse) {
  */
 export function gatewayBanners(pulse) {
   const { mqtt, snapshot, mirror, clock } = pulse.stats;
-  // While connected, the link's problem names the refused filters and says what to do.
+  // While connected, the link's problem names what the broker refuses or drops and says what to do.
   const refusal = mqtt.connected && mqtt.problem;
   return [
     !mqtt.connected && brokerBanner(pulse),
-    refusal && banner("bad", "Some topics cannot be heard", visible(refusal)),
+    refusal && banner("bad", "Some messages do not get through", visible(refusal)),
     snapshot.error && banner("bad", "Snapshots are failing", visible(snapshot.error)),
     mirror?.error && banner("warn", "The mirror is not being updated", visible(mirror.error)),
     clock.awaiting &&
