@@ -13,8 +13,8 @@ install(FILES cmake/edgestate-config.cmake ${PROJECT_BINARY_DIR}/edgestate-confi
 # The one public header, and what it includes.
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/edgestate)
 install(FILES storage/include/edgestate/storage.hpp DESTINATION ${header_folder} COMPONENT library)
-foreach(header clock/system_clock live/device_view live/settings live/store live/time live/update
-        live/value snapshot/snapshotter)
+foreach(header clock/system_clock live/description live/device_view live/evidence live/settings
+        live/store live/time live/update live/value snapshot/snapshotter)
   cmake_path(GET header PARENT_PATH part)
   install(FILES storage/${header}.hpp DESTINATION ${header_folder}/storage/${part}
           COMPONENT library)

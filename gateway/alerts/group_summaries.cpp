@@ -28,11 +28,10 @@ std::string summary_json(const alerts::Tally& tally) {
 
 }  // namespace
 
-GroupSummaries::GroupSummaries(Store& store, Options options, Publish publish, BootTime started)
+GroupSummaries::GroupSummaries(Store& store, Options options, Publish publish)
     : store_(store),
       options_(std::move(options)),
       publish_(std::move(publish)),
-      started_(started),
       topic_stem_(options_.prefix + "/groups/") {
   store_.add_listener(*this);
 }
@@ -43,18 +42,18 @@ GroupSummaries::~GroupSummaries() {
 
 bool GroupSummaries::step(BootTime now) {
   if (!counting_) {
-    if (!connected_at_ || now < next_look_) {
+    if (!connected_ || now < next_look_) {
       return false;
     }
     next_look_ = now + look_period;
-    if (!std::exchange(changed_, false) && !census_->outdated(now)) {
+    if (!std::exchange(changed_, false) && !count_->outdated()) {
       return false;
     }
-    census_.emplace(store_, started_, *connected_at_);
+    count_.emplace(store_);
   }
-  counting_ = !census_->advance(now);
+  counting_ = !count_->advance(now);
   if (!counting_) {
-    const Duration rest{census_->visited() / visits_per_millisecond};
+    const Duration rest{count_->visited() / visits_per_millisecond};
     next_look_ = now + std::max(look_period, rest);
     if (!publish_changes()) {
       changed_ = true;
@@ -75,7 +74,7 @@ void GroupSummaries::notice_retained(std::string_view topic) {
   }
 }
 
-void GroupSummaries::on_status(const DeviceView& /*device*/) {
+void GroupSummaries::on_problem(const DeviceView& /*device*/) {
   changed_ = true;
 }
 
@@ -92,7 +91,7 @@ void GroupSummaries::on_reassessed(BootTime /*now*/) {
 }
 
 void GroupSummaries::on_broker(bool connected, BootTime now) {
-  connected_at_ = connected ? std::optional(now) : std::nullopt;
+  connected_ = connected;
   counting_ = false;
   changed_ = true;
   next_look_ = now + replay_allowance;
@@ -115,7 +114,7 @@ bool GroupSummaries::publish_changes() {
   for (const auto& [level, payload] : published_) {
     gone.insert(level);
   }
-  for (const auto& [name, tally] : census_->tallies()) {
+  for (const auto& [name, tally] : count_->tallies()) {
     const std::string level = alerts::topic_level(name);
     gone.erase(level);
     if (!publish_summary(level, summary_json(tally))) {

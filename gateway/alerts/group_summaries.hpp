@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/alerts/census.hpp"
+#include "gateway/alerts/problem_count.hpp"
 #include "gateway/alerts/publishing.hpp"
 #include "storage/live/store.hpp"
 
@@ -21,7 +21,7 @@ class GroupSummaries : private ChangeListener {
   };
 
   /// It publishes nothing until the store is told that the broker is connected.
-  GroupSummaries(Store& store, Options options, Publish publish, BootTime started);
+  GroupSummaries(Store& store, Options options, Publish publish);
   ~GroupSummaries() override;
   GroupSummaries(const GroupSummaries&) = delete;
   GroupSummaries& operator=(const GroupSummaries&) = delete;
@@ -33,7 +33,7 @@ class GroupSummaries : private ChangeListener {
   void notice_retained(std::string_view topic);
 
  private:
-  void on_status(const DeviceView& device) override;
+  void on_problem(const DeviceView& device) override;
   void on_remove(const DeviceView& device, Removal cause) override;
   void on_bridge(std::string_view bridge, bool online, BootTime now) override;
   void on_broker(bool connected, BootTime now) override;
@@ -46,13 +46,12 @@ class GroupSummaries : private ChangeListener {
   Store& store_;
   Options options_;
   Publish publish_;
-  BootTime started_;
   std::string topic_stem_;
 
   /// By topic level, what the broker holds. Empty where that is not known.
   std::map<std::string, std::string, std::less<>> published_;
-  std::optional<alerts::Census> census_;
-  std::optional<BootTime> connected_at_;
+  std::optional<alerts::ProblemCount> count_;
+  bool connected_ = false;
   BootTime next_look_;
   bool counting_ = false;
   bool changed_ = true;

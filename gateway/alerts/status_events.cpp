@@ -30,6 +30,16 @@ void StatusEvents::on_status(const DeviceView& device) {
        device.now());
 }
 
+// Without this, a problem that goes would look like one that is solved.
+void StatusEvents::on_remove(const DeviceView& device, Removal cause) {
+  const bool is_gone = cause != Removal::renamed && cause != Removal::retracted;
+  if (is_gone && device.problem() && (!device.facts().placeholder || cause == Removal::retired)) {
+    send("removed",
+         fmt::format(R"("device":{},"cause":"{}")", json_text(device.id()), name_of(cause)),
+         device.now());
+  }
+}
+
 void StatusEvents::on_bridge(std::string_view bridge, bool online, BootTime now) {
   send("bridge", fmt::format(R"("bridge":{},"online":{})", json_text(bridge), online), now);
 }

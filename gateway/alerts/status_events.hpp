@@ -22,6 +22,7 @@ class StatusEvents : private ChangeListener {
 
  private:
   void on_status(const DeviceView& device) override;
+  void on_remove(const DeviceView& device, Removal cause) override;
   void on_bridge(std::string_view bridge, bool online, BootTime now) override;
   void on_broker(bool connected, BootTime now) override;
   void send(std::string_view type, std::string_view members, BootTime at) const;

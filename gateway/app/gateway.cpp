@@ -53,7 +53,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   const std::string& prefix = config_.sources.publish_prefix;
   events_.emplace(store_, clock_.state(), prefix, publisher());
   summaries_.emplace(store_, GroupSummaries::Options{prefix, config_.home_assistant_discovery},
-                     publisher(), started_);
+                     publisher());
   start_control(restored.salvaged);
   http_.emplace(config_.http, Services{.loop = loop_,
                                        .store = store_,
@@ -109,7 +109,8 @@ void Gateway::start_control(bool salvaged) {
                                         .persistence = snapshots_.persistence(),
                                         .host = *this,
                                         .salvaged = salvaged});
-  ingest_.observe([this](const Update& update) { control_->desired().notice_update(update); });
+  ingest_.observe(
+      [this](const Observation& observation) { control_->desired().notice(observation); });
   ingest_.observe_retained_commands([this](std::string_view id) {
     if (const auto command = command_topic(id); command && retained_->contains(command->topic)) {
       control_->desired().notice_retained(id);
@@ -171,6 +172,7 @@ void Gateway::tick() {
   const SnapshotStatus snapshot = snapshots_.status();
   ingest_.set_awaiting_clock(snapshot.awaiting_clock);
   retained_->step(boot_now());
+  ingest_.step(boot_now());
   snapshot_log_.report(snapshot);
   service_manager_.keep_alive(boot_now());
 }

@@ -32,8 +32,7 @@ std::string describe_access(const HttpOptions& http) {
 std::string describe_group(const GroupRule& group) {
   std::vector<std::string> parts{group.name};
   if (const auto ttl = group.options.ttl) {
-    parts.push_back("ttl " +
-                    (ttl->is_while_online() ? "while_online" : format_duration(ttl->length())));
+    parts.push_back("ttl " + format_ttl(*ttl));
   }
   if (const auto keep = group.options.keep_stale) {
     parts.push_back("keep_stale " + (*keep == forever ? "forever" : format_duration(*keep)));

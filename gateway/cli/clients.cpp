@@ -16,12 +16,14 @@ struct ClientArguments {
 
 void add_ls(Command command) {
   const auto given = std::make_shared<ClientArguments>();
-  command.add("TEXT", given->filter.text, "Only ids that hold this text");
+  command.add("TEXT", given->filter.text, "Only ids, names and areas that hold this text");
   command.add("--group", given->filter.group, "Only this group").shown_as("NAME");
   command
       .add("--status", given->filter.status,
            "Only online, silent, offline or missing; several with commas")
       .shown_as("STATUS");
+  command.add("--area", given->filter.area, "Only this area").shown_as("NAME");
+  command.flag("--problems", given->filter.problems, "Only devices that need a person");
   command.flag("--stale", given->filter.stale, "Only devices that have a stale reading");
   add_client_options(command, given->options);
   command.action([given] { return client::list_devices(given->options, given->filter); });

@@ -35,7 +35,7 @@ std::string read_standard_input() {
 }
 
 std::string ttl_text(Ttl ttl) {
-  return "ttl " + (ttl.is_while_online() ? "while_online" : format_duration(ttl.length()));
+  return "ttl " + format_ttl(ttl);
 }
 
 std::string reading_text(const Reading& reading, BootTime now) {
@@ -53,25 +53,33 @@ std::string reading_text(const Reading& reading, BootTime now) {
                      reading.fresh ? "fresh" : "stale", age, ttl_text(reading.ttl));
 }
 
-/// What the store, which starts empty, cannot show of an update.
+/// What the store, which starts empty, cannot show of an observation.
 struct Effect {
-  explicit Effect(const Update& update)
-      : device(update.device),
-        removes(update.removes),
-        is_bridge(update.is_bridge),
-        availability(update.availability),
-        has_notes(!update.notes.empty()) {
-    for (const FieldChange& change : update.fields) {
+  explicit Effect(const Observation& observation)
+      : device(observation.device),
+        evidence(observation.evidence),
+        is_bridge(observation.is_bridge),
+        has_notes(!observation.notes.empty()) {
+    for (const FieldChange& change : observation.fields) {
       if (!change.value) {
         deleted.emplace_back(change.name);
       }
     }
   }
 
+  /// Empty if it says nothing of availability.
+  std::string_view availability() const {
+    if (evidence == Evidence::offline || evidence == Evidence::offline_with_bridge) {
+      return "offline";
+    }
+    const bool is_online = evidence == Evidence::online || evidence == Evidence::relayed_online ||
+                           evidence == Evidence::full_report || evidence == Evidence::asleep;
+    return is_online ? "online" : "";
+  }
+
   std::string device;
-  bool removes;
+  Evidence evidence;
   bool is_bridge;
-  Availability availability;
   bool has_notes;
   std::vector<std::string> deleted;
 };
@@ -90,18 +98,18 @@ void print_device(const DeviceView& device) {
 }
 
 void print_effect(const Effect& effect, const Store& store, BootTime now) {
-  const std::string_view word = effect.availability == Availability::online ? "online" : "offline";
+  const std::string_view word = effect.availability();
   if (effect.is_bridge) {
     print_line("bridge", fmt::format("{} is {}", effect.device, word));
     return;
   }
   print_line("device", effect.device);
   const std::optional<DeviceView> device = store.find(effect.device, now, Scope::stored);
-  if (effect.removes) {
+  if (effect.evidence == Evidence::removal) {
     print_line("removes", "the device, since the payload is empty");
   } else if (device && !device->facts().placeholder) {
     print_device(*device);
-  } else if (effect.availability != Availability::unchanged) {
+  } else if (!word.empty()) {
     print_line("note",
                fmt::format("it is remembered as {}, but not listed until it has a field", word));
   } else if (effect.deleted.empty()) {
@@ -139,7 +147,12 @@ int explain_message(const Request& request) {
   Ingest ingest(store, config.sources, clock.state(),
                 [&](const Publication& publication) { published.push_back(publication.topic); });
   std::optional<Effect> effect;
-  ingest.observe([&](const Update& update) { effect.emplace(update); });
+  ingest.observe([&](const Observation& observation) {
+    // Bookkeeping that follows is not what the message is about.
+    if (!effect || observation.evidence != Evidence::none) {
+      effect.emplace(observation);
+    }
+  });
   const decode::Routed routed = ingest.take(
       {.topic = request.topic, .payload = payload, .replayed = request.retained, .arrived = now});
 
@@ -158,6 +171,9 @@ int explain_message(const Request& request) {
         "note",
         "the payload's time is not used: it is missing or unreadable, has no zone, is before "
         "2020 or is over a minute ahead");
+  }
+  if (routed.late_readings > 0) {
+    print_line("note", "a reading is dropped, as its time is further back than keep_stale");
   }
   for (const std::string& topic : published) {
     print_line("sends", fmt::format("a request to {}", topic));

@@ -19,7 +19,9 @@ struct ListFilter {
   std::string group;
   /// One status, or several with commas.
   std::string status;
+  std::string area;
   bool stale = false;
+  bool problems = false;
 };
 
 int list_devices(const ClientOptions& options, const ListFilter& filter);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <optional>
 
 #include "gateway/core/text.hpp"
 
@@ -36,6 +37,53 @@ std::string last_heard(Json device) {
                   text_at(device, "status") == "missing" ? "never" : "unknown");
 }
 
+/// A gateway of an earlier release lacks some members.
+std::optional<double> number_at(Json object, std::string_view key) {
+  double number = 0;
+  return object[key].get(number) == simdjson::SUCCESS ? std::optional(number) : std::nullopt;
+}
+
+std::string info_at(Json device, std::string_view key) {
+  Json info;
+  return device["info"].get(info) == simdjson::SUCCESS ? text_at(info, key) : "";
+}
+
+/// With a space before it; empty if it is not known.
+std::string unit_of(Json meta) {
+  const std::string unit = text_at(meta, "unit");
+  return unit.empty() ? "" : " " + unit;
+}
+
+/// Empty where the id says as much.
+std::string own_name(Json device) {
+  const std::string name = info_at(device, "name");
+  return text_at(device, "id").ends_with("/" + name) ? "" : name;
+}
+
+Cell problem_cell(Json device) {
+  if (!text_at(device, "muted_until").empty()) {
+    return {"muted", Colour::faint};
+  }
+  if (!is_problem(device)) {
+    return {};
+  }
+  const std::optional<double> age = number_at(device, "since_age_s");
+  return {age ? "for " + human_duration(*age) : "yes", Colour::red};
+}
+
+/// Such as "usually every 5m; overdue after 14m".
+std::string rhythm_text(Json device) {
+  const std::optional<double> interval = number_at(device, "interval_s");
+  const std::optional<double> timeout = number_at(device, "ttl_s");
+  std::string text = interval ? "usually every " + human_duration(*interval) + "; " : "";
+  text += timeout ? "overdue after " + human_duration(*timeout) : "online until told otherwise";
+  bool learning = false;
+  if (device["learning"].get(learning) == simdjson::SUCCESS && learning) {
+    text += ", while it is still learning";
+  }
+  return text;
+}
+
 /// Stale readings are only counted: a bare value in a list would pass for a fresh one.
 std::string reading_summary(Json device) {
   const JsonObject fresh = device["fields"];
@@ -47,8 +95,8 @@ std::string reading_summary(Json device) {
       text += fmt::format("+{} ", fresh.size() - listed_readings);
       break;
     }
-    text +=
-        fmt::format("{}={} ", printable(name, listed_bytes), describe_value(value, listed_bytes));
+    text += fmt::format("{}={}{} ", printable(name, listed_bytes),
+                        describe_value(value, listed_bytes), text_at(device["meta"][name], "unit"));
   }
   return stale.size() == 0 ? text : fmt::format("{}({} stale)", text, stale.size());
 }
@@ -101,6 +149,11 @@ std::string describe_fields(Json fields) {
   return text;
 }
 
+bool is_problem(Json device) {
+  bool problem = false;
+  return device["problem"].get(problem) == simdjson::SUCCESS && problem;
+}
+
 Cell describe_status(Json holder) {
   const std::string status = text_at(holder, "status");
   const std::string reason = text_at(holder, "reason");
@@ -109,21 +162,32 @@ Cell describe_status(Json holder) {
 }
 
 std::vector<Cell> list_heading() {
-  return heading({"DEVICE", "STATUS", "LAST HEARD", "READINGS"});
+  return heading({"DEVICE", "NAME", "AREA", "STATUS", "PROBLEM", "LAST HEARD", "READINGS"});
 }
 
 std::vector<Cell> list_row(Json device) {
-  return {{text_at(device, "id")},
-          describe_status(device),
-          {last_heard(device)},
+  return {{text_at(device, "id")},  {own_name(device)},   {info_at(device, "area")},
+          describe_status(device),  problem_cell(device), {last_heard(device)},
           {reading_summary(device)}};
 }
 
 void print_device(Json device) {
-  print_table({{{"device", Colour::faint}, {text_at(device, "id")}},
-               {{"group", Colour::faint}, {text_at(device, "group")}},
-               {{"status", Colour::faint}, describe_status(device)},
-               {{"last heard", Colour::faint}, {last_heard(device)}}});
+  std::vector<std::vector<Cell>> facts;
+  const auto add = [&facts](const char* label, const Cell& cell) {
+    if (!cell.text.empty()) {
+      facts.push_back({{label, Colour::faint}, cell});
+    }
+  };
+  add("device", {text_at(device, "id")});
+  for (const char* key : {"name", "area", "model", "manufacturer", "power"}) {
+    add(key, {info_at(device, key)});
+  }
+  add("group", {text_at(device, "group")});
+  add("status", describe_status(device));
+  add("problem", problem_cell(device));
+  add("last heard", {last_heard(device)});
+  add("rhythm", {rhythm_text(device)});
+  print_table(facts);
 
   // Looking a key up in simdjson walks the object, and a device can have thousands.
   std::map<std::string_view, Json> metas;
@@ -135,7 +199,8 @@ void print_device(Json device) {
     for (const auto [name, value] : JsonObject(device[fresh ? "fields" : "stale"])) {
       const Json meta = metas.at(name);
       rows.push_back({{printable(name)},
-                      {describe_value(value, shown_bytes), fresh ? Colour::plain : Colour::faint},
+                      {describe_value(value, shown_bytes) + unit_of(meta),
+                       fresh ? Colour::plain : Colour::faint},
                       freshness(meta, fresh),
                       {time_ago(meta["age_s"], "unknown")},
                       {text_at(meta, "origin")}});

@@ -20,6 +20,8 @@ std::string text_at(Json object, std::string_view key);
 std::string describe_fields(Json fields);
 
 /// "silent (timeout)", from a device or a status event.
+bool is_problem(Json device);
+
 Cell describe_status(Json holder);
 
 /// A device as one row under `list_heading`.

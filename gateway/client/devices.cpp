@@ -25,6 +25,8 @@ void for_each_device(const HttpClient& gateway, const ListFilter& filter,
     add_parameter(path, "group", filter.group);
     add_parameter(path, "status", filter.status);
     add_parameter(path, "stale", filter.stale ? "true" : "");
+    add_parameter(path, "area", filter.area);
+    add_parameter(path, "problem", filter.problems ? "true" : "");
     add_parameter(path, "cursor", cursor);
     const Json page = parser.parse(call(gateway, {.path = path}).body);
     for (const Json device : simdjson::dom::array(page["devices"])) {
@@ -44,13 +46,37 @@ void print_json_list(const HttpClient& gateway, const ListFilter& filter) {
   print(fmt::format("{}]}}\n", begun ? "\n" : opening));
 }
 
+/// Most fleets have no names, or no problems, and their lists need no column for them.
+std::vector<std::vector<Cell>> without_empty_columns(std::vector<std::vector<Cell>> rows) {
+  // The last column, of readings, always stays.
+  for (std::size_t column = rows.front().size() - 1; column-- > 0;) {
+    const auto is_blank = [column](const std::vector<Cell>& row) {
+      return row[column].text.empty();
+    };
+    if (std::all_of(rows.begin() + 1, rows.end(), is_blank)) {
+      for (std::vector<Cell>& row : rows) {
+        row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+      }
+    }
+  }
+  return rows;
+}
+
 void print_list(const HttpClient& gateway, const ListFilter& filter) {
   std::vector<std::vector<Cell>> rows{list_heading()};
-  for_each_device(gateway, filter, [&](Json device) { rows.push_back(list_row(device)); });
+  std::size_t problems = 0;
+  for_each_device(gateway, filter, [&](Json device) {
+    rows.push_back(list_row(device));
+    problems += is_problem(device) ? 1 : 0;
+  });
   if (rows.size() == 1) {
     fmt::print(stderr, "no devices\n");
-  } else {
-    print_table(rows);
+    return;
+  }
+  const std::size_t count = rows.size() - 1;
+  print_table(without_empty_columns(std::move(rows)));
+  if (problems > 0) {
+    fmt::print(stderr, "{} of {} need{} attention\n", problems, count, problems == 1 ? "s" : "");
   }
 }
 

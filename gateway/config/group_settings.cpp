@@ -18,6 +18,9 @@ Ttl to_ttl(const Setting& setting) {
   if (lower_case(setting.text) == "while_online") {
     return Ttl::while_online();
   }
+  if (lower_case(setting.text) == "auto") {
+    return Ttl::learned();
+  }
   return Ttl{to_duration(setting, Duration{1}, "while_online")};
 }
 

@@ -158,11 +158,13 @@ void DesiredState::notice_retained(std::string_view id) {
   }
 }
 
-void DesiredState::notice_update(const Update& update) {
-  if (update.availability != Availability::online || update.replayed || !update.fields.empty()) {
+void DesiredState::notice(const Observation& observation) {
+  const bool says_online =
+      observation.evidence == Evidence::online || observation.evidence == Evidence::relayed_online;
+  if (!says_online || observation.replayed || !observation.fields.empty()) {
     return;
   }
-  if (Entry* entry = find(update.device)) {
+  if (Entry* entry = find(observation.device)) {
     entry->second.online = false;
     book_now(*entry);
   }

@@ -41,7 +41,7 @@ class DesiredState : public ChangeListener {
   /// The broker holds a command that this gateway retained for the device, which may be left over.
   void notice_retained(std::string_view id);
   /// Looks for a device that announces itself, which it also does when it seemed online all along.
-  void notice_update(const Update& update);
+  void notice(const Observation& observation);
   /// The devices' lease has ended, or is no longer in doubt.
   void notice_lease(std::span<const std::string> devices);
   /// Sends every value again, as when the sources have changed and with them perhaps the topics.

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 #include <simdjson.h>
+#include <utf8proc.h>
+
+#include <cstdlib>
+#include <memory>
 
 #include <algorithm>
 #include <bit>
@@ -80,6 +84,16 @@ bool is_valid_filter(std::string_view filter) {
     }
   }
   return true;
+}
+
+std::string fold_case(std::string_view text) {
+  utf8proc_uint8_t* folded = nullptr;
+  const utf8proc_ssize_t length =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                   static_cast<utf8proc_ssize_t>(text.size()), &folded,
+                   static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE));
+  const std::unique_ptr<void, void (*)(void*)> owner(folded, std::free);
+  return length < 0 ? std::string(text) : std::string(folded, folded + length);
 }
 
 std::string_view version() {

@@ -18,6 +18,10 @@ bool is_topic_text(std::string_view text);
 /// Whether it is an ordinary subscription that every broker takes.
 bool is_valid_filter(std::string_view filter);
 
+/// The text in a form that is the same for any letter case of any script, for comparing. Bytes that
+/// are not UTF-8 come back as they are.
+std::string fold_case(std::string_view text);
+
 /// The program's version, such as "0.1.0".
 std::string_view version();
 

@@ -8,6 +8,7 @@
 #include "gateway/decode/custom.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/sources.hpp"
+#include "gateway/decode/words.hpp"
 
 namespace edgestate {
 namespace {
@@ -158,8 +159,10 @@ MaybeFault check_source(const SourceConfig& source) {
   if (source.tyre_sensors && source.preset != "rtl_433") {
     return fault_in("tyre_sensors", "tyre_sensors is only for the preset rtl_433");
   }
-  if (source.request_rebirth && source.preset != "sparkplug") {
-    return fault_in("request_rebirth", "request_rebirth is only for the preset sparkplug");
+  if (source.request_state && !decode::is_one_of(source.preset, "shelly", "sparkplug")) {
+    return fault_in(
+        "request_state",
+        "request_state, or request_rebirth, is only for the presets shelly and sparkplug");
   }
   for (const std::string& text : source.no_reading) {
     if (text.starts_with('[') || text.starts_with('{')) {

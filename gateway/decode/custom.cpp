@@ -23,11 +23,11 @@ bool any_empty(Levels levels, const std::vector<std::size_t>& positions) {
   return std::ranges::any_of(positions, [levels](std::size_t at) { return levels[at].empty(); });
 }
 
-Availability custom_availability(std::string_view word) {
+Evidence custom_availability(std::string_view word) {
   if (spells(word, {"true", "1"})) {
-    return Availability::online;
+    return Evidence::online;
   }
-  return spells(word, {"false", "0"}) ? Availability::offline : availability_of(word);
+  return spells(word, {"false", "0"}) ? Evidence::offline : availability_of(word);
 }
 
 class CustomDecoder : public Decoder {
@@ -95,7 +95,7 @@ class CustomDecoder : public Decoder {
     const std::string_view field = topic_field(message);
     if (payload.empty() && config_.device_key.empty()) {
       if (field.empty()) {
-        return message.submit({.removes = true});
+        return message.submit({.evidence = Evidence::removal});
       }
       message.fields().set(field, std::nullopt);
       return message.submit();

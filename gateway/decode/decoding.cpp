@@ -18,10 +18,17 @@ void Decoding::begin(const Message& message, const Routing& routing) {
   routing_ = routing;
   replayed_ = message.replayed;
   arrived_ = message.arrived;
+  waited_ = message.waited;
   distrusted_time_ = false;
+  late_readings_ = 0;
   payload_.reset(message);
   id_.clear();
   id_ += routing.source;
+}
+
+void Decoding::begin_another(const Message& message) {
+  fields_.reset();
+  begin(message, routing_);
 }
 
 void Decoding::end() {
@@ -53,6 +60,24 @@ std::string_view Decoding::bridge_id(std::string_view name) {
 
 std::optional<DeviceView> Decoding::find(std::string_view id) const {
   return environment_.store.find(id, arrived_, Scope::stored);
+}
+
+std::string Decoding::note_of(std::string_view id, std::string_view key) const {
+  const std::optional<DeviceView> device = find(id);
+  return device ? device->note(key).value_or("") : "";
+}
+
+std::vector<std::string> Decoding::ids_under(std::string_view parent) const {
+  const std::string prefix = std::string(parent) + '/';
+  std::vector<std::string> ids;
+  environment_.store.scan(prefix, arrived_, Scope::stored, [&](const DeviceView& device) {
+    const bool is_under = device.id().starts_with(prefix);
+    if (is_under) {
+      ids.emplace_back(device.id());
+    }
+    return is_under;
+  });
+  return ids;
 }
 
 std::string_view Decoding::field_name(Levels levels) {
@@ -106,7 +131,7 @@ std::optional<Moment> Decoding::trust(Json time) {
     }
     count = parse_unix_number(*text);
   }
-  return count ? trust(from_unix_either(*count)) : distrust();
+  return count ? trust(from_unix_any_unit(*count)) : distrust();
 }
 
 std::optional<Moment> Decoding::trust_date_time(Json time) {
@@ -114,57 +139,60 @@ std::optional<Moment> Decoding::trust_date_time(Json time) {
   return at ? trust(*at) : std::nullopt;
 }
 
-Verdict Decoding::submit(Update update) {
+Verdict Decoding::submit(Observation observation) {
   if (!takes_device()) {
     return ignored("include_devices or exclude_devices leaves this device out");
   }
-  routing_.selection->narrow(fields_.changes());
-  update.device = id_;
-  update.fields = fields_.changes();
-  return apply(update);
+  routing_.selection->narrow(fields_);
+  observation.device = id_;
+  observation.fields = fields_.changes();
+  observation.marks = fields_.marks();
+  return apply(observation);
 }
 
-Verdict Decoding::submit_availability(Availability availability, Update update) {
-  if (availability == Availability::unchanged) {
+Verdict Decoding::submit_availability(Evidence word, Observation observation) {
+  if (word == Evidence::none) {
     return ignored(not_availability);
   }
-  update.availability = availability;
-  return submit(update);
+  observation.evidence = word;
+  return submit(observation);
 }
 
-Verdict Decoding::submit_hub_availability(Availability availability, Update update) {
-  if (!takes_device() && availability != Availability::unchanged) {
-    apply({.device = id_, .availability = availability, .hearing = Hearing::none});
+Verdict Decoding::submit_hub_availability(Evidence word, Observation observation) {
+  if (!takes_device() && word != Evidence::none) {
+    apply({.device = id_, .evidence = word});
   }
-  return submit_availability(availability, update);
+  return submit_availability(word, observation);
 }
 
 Verdict Decoding::submit_value(std::string_view field) {
   add_payload(field);
-  return submit({.hearing = payload_.empty() ? Hearing::none : Hearing::direct});
+  return submit({.evidence = payload_.empty() ? Evidence::none : Evidence::report});
 }
 
-Verdict Decoding::submit_bridge_availability(std::string_view bridge, Availability availability) {
-  if (availability == Availability::unchanged) {
+Verdict Decoding::submit_bridge_availability(std::string_view bridge, Evidence word) {
+  if (word == Evidence::none) {
     return ignored(not_availability);
   }
-  return apply({.device = bridge, .availability = availability, .is_bridge = true});
+  return apply({.device = bridge, .evidence = word, .is_bridge = true});
 }
 
-Verdict Decoding::submit_through(std::string_view bridge, Update update) {
+Verdict Decoding::submit_through(std::string_view bridge, Observation observation) {
   const std::optional<DeviceView> known = replayed_ ? std::nullopt : find(bridge);
   const bool comes_back = known && known->facts().offline != OfflineMark::none;
-  update.bridge = bridge;
-  const Verdict verdict = submit(update);
+  observation.bridge = bridge;
+  const Verdict verdict = submit(observation);
   if (verdict.applied() && comes_back) {
-    submit_bridge_availability(bridge, Availability::online);
+    submit_bridge_availability(bridge, Evidence::online);
   }
   return verdict;
 }
 
-Verdict Decoding::apply(Update update) {
-  update.replayed = update.replayed || replayed_;
-  return verdict_of(environment_.apply(update, arrived_));
+Verdict Decoding::apply(Observation observation) {
+  observation.replayed = observation.replayed || replayed_;
+  const Receipt receipt = environment_.effects.observe(observation, arrived_ - waited_);
+  late_readings_ += receipt.late_readings;
+  return verdict_of(receipt.outcome);
 }
 
 }  // namespace edgestate::decode

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "gateway/decode/environment.hpp"
 #include "gateway/decode/fields.hpp"
@@ -33,6 +34,8 @@ class Decoding {
   explicit Decoding(const Environment& environment) : environment_(environment) {}
 
   void begin(const Message& message, const Routing& routing);
+  /// Goes on to another payload of the same source, such as one that had to wait for this message.
+  void begin_another(const Message& message);
   void end();
 
   const Environment& environment() const { return environment_; }
@@ -53,6 +56,10 @@ class Decoding {
   std::string_view bridge_id(std::string_view name);
   /// A device or placeholder, valid until the next update.
   std::optional<DeviceView> find(std::string_view id) const;
+  /// Empty if there is none.
+  std::string note_of(std::string_view id, std::string_view key) const;
+  /// The ids of the devices and placeholders that start with `parent` and a slash.
+  std::vector<std::string> ids_under(std::string_view parent) const;
 
   /// The levels joined with dots.
   std::string_view field_name(Levels levels);
@@ -63,7 +70,7 @@ class Decoding {
   std::optional<Moment> trust(WallTime at);
   /// The same, for a time that counts from arrival.
   std::optional<Moment> trust_offset(Duration offset);
-  /// The same, for RFC 3339 text or Unix seconds or milliseconds. Absence and null give none.
+  /// The same, for RFC 3339 text or a Unix time in any unit. Absence and null give none.
   std::optional<Moment> trust(Json time);
   /// The same, only for a date and time with a zone. Anything else is no time, and is not counted.
   std::optional<Moment> trust_date_time(Json time);
@@ -71,19 +78,23 @@ class Decoding {
   std::nullopt_t distrust();
   bool distrusted_time() const { return distrusted_time_; }
 
-  /// Applies the fields, and what else `update` says, to the device, within the source's lists.
-  Verdict submit(Update update = {});
-  Verdict submit_availability(Availability availability, Update update = {});
+  /// Shows the store the fields and marks, with what else `observation` says of the device, within
+  /// the source's lists.
+  Verdict submit(Observation observation = {});
+  /// As `submit`, with the evidence of an availability word. `Evidence::none` is no such word.
+  Verdict submit_availability(Evidence word, Observation observation = {});
   /// For a device that others may sit behind, and so matters even if the lists leave it out.
-  Verdict submit_hub_availability(Availability availability, Update update = {});
+  Verdict submit_hub_availability(Evidence word, Observation observation = {});
   /// Adds the payload as `add_payload` does, and submits. An empty one is no sign of life, as it
   /// mostly comes from someone clearing a dead device's retained topics.
   Verdict submit_value(std::string_view field);
-  Verdict submit_bridge_availability(std::string_view bridge, Availability availability);
+  Verdict submit_bridge_availability(std::string_view bridge, Evidence word);
   /// Submits for a device behind a bridge that is evidently up, if the message is live.
-  Verdict submit_through(std::string_view bridge, Update update = {});
-  /// Applies an update that names its own device, whatever the source's lists say.
-  Verdict apply(Update update);
+  Verdict submit_through(std::string_view bridge, Observation observation = {});
+  /// Shows the store an observation that names its own device, whatever the source's lists say.
+  Verdict apply(Observation observation);
+  /// How many of the message's readings the store dropped because their time was too old.
+  std::uint32_t late_readings() const { return late_readings_; }
   bool takes_device() const { return routing_.selection->takes_device(id_); }
 
  private:
@@ -91,7 +102,9 @@ class Decoding {
   Routing routing_;
   bool replayed_ = false;
   BootTime arrived_;
+  Duration waited_{};
   bool distrusted_time_ = false;
+  std::uint32_t late_readings_ = 0;
   std::string id_;
   Payload payload_{environment_.store, id_};
   Fields fields_;

@@ -63,13 +63,15 @@ void RepeatCheck::add(std::string_view name) {
 
 void Fields::reset() {
   changes_.clear();
+  marks_.clear();
   members_.clear();
   prefix_.clear();
   measured_.reset();
   arena_.release();
   // One huge message must not hold memory for good.
-  if (std::max(changes_.capacity(), members_.capacity()) > usual_changes) {
+  if (std::max({changes_.capacity(), marks_.capacity(), members_.capacity()}) > usual_changes) {
     changes_.shrink_to_fit();
+    marks_.shrink_to_fit();
     members_.shrink_to_fit();
   }
   if (prefix_.capacity() + array_text_.capacity() > limits::value_bytes) {
@@ -113,6 +115,13 @@ void Fields::set(std::string_view name, const std::optional<Value>& value) {
   add_change(name).value = value;
 }
 
+void Fields::mark(std::string_view name, FieldMark::Kind kind) {
+  if (marks_.size() == max_changes) {
+    throw Rejection(Outcome::too_many_fields);
+  }
+  marks_.push_back({name, kind});
+}
+
 void Fields::add(std::string_view name, const Json& value) {
   add_nested(name, value, 0);
 }
@@ -144,7 +153,11 @@ void Fields::add_bare(std::string_view name, Json json, std::string_view text) {
     array_text_.clear();
     if (append_compact(array_text_, value, depth)) {
       set(full_name(key), JsonArray{keep(array_text_)});
+    } else {
+      mark(full_name(key));
     }
+  } else if (value.is_no_reading()) {
+    mark(full_name(key));
   } else if (value.is_object()) {
     if (depth >= max_json_depth) {
       reject_too_deep();

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "gateway/decode/json.hpp"
+#include "storage/live/evidence.hpp"
 #include "storage/live/settings.hpp"
-#include "storage/live/update.hpp"
 
 namespace edgestate::decode {
 
@@ -53,10 +53,12 @@ class Fields {
 
   /// No value deletes the field and all under it.
   void set(std::string_view name, const std::optional<Value>& value);
-  /// An object flattens under the name, null deletes, and "no reading" or absence adds nothing.
+  /// An object flattens under the name, null deletes, "no reading" marks, and absence adds nothing.
   void add(std::string_view name, const Json& value);
   /// As `add`, for a one-field payload: `text` counts if it did not parse as `json`.
   void add_bare(std::string_view name, Json json, std::string_view text);
+
+  void mark(std::string_view name, FieldMark::Kind kind = FieldMark::Kind::no_reading);
 
   /// Flattens an object's members, with no prefix. `wanted(key, value)` picks among them.
   template <typename Wanted>
@@ -66,6 +68,7 @@ class Fields {
   void add_members(Json object) { flatten(object, 1, every_member); }
 
   std::vector<FieldChange>& changes() { return changes_; }
+  std::vector<FieldMark>& marks() { return marks_; }
 
  private:
   /// A member of an object that is being flattened, and the range of changes that it made.
@@ -111,6 +114,7 @@ class Fields {
   void drop_repeated(std::size_t first_member);
 
   std::vector<FieldChange> changes_;
+  std::vector<FieldMark> marks_;
   std::optional<Moment> measured_;
   std::vector<Member> members_;
   /// The names of the objects around the current member, each with its dot.

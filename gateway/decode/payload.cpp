@@ -17,15 +17,16 @@ std::string_view without_framing(std::string_view text) {
   return text;
 }
 
-Availability availability_of(std::string_view word) {
+Evidence availability_of(std::string_view word) {
   if (spells(word, {"online"})) {
-    return Availability::online;
+    return Evidence::online;
   }
-  return spells(word, {"offline"}) ? Availability::offline : Availability::unchanged;
+  return spells(word, {"offline"}) ? Evidence::offline : Evidence::none;
 }
 
 void Payload::reset(const Message& message) {
   bytes_ = message.payload;
+  cut_short_ = message.oversized;
   oversized_ = message.oversized || bytes_.size() > max_payload_bytes;
 }
 
@@ -60,6 +61,13 @@ Json Payload::json_unless_damaged(char opener) {
     throw Rejection("the payload is not valid JSON: it is malformed or cut short");
   }
   return parsed;
+}
+
+Json Payload::inventory() {
+  if (cut_short_) {
+    throw Rejection("the payload is larger than mqtt.max_packet_size", Verdict::Kind::over_limit);
+  }
+  return parser_.parse(without_framing(bytes_));
 }
 
 std::string_view Payload::word() const {

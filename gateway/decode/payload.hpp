@@ -13,8 +13,8 @@ namespace edgestate::decode {
 /// The text without a byte order mark, a C string's terminator or a line end.
 std::string_view without_framing(std::string_view text);
 
-/// `online` or `offline` in any letter case; anything else is `unchanged`.
-Availability availability_of(std::string_view word);
+/// `online` or `offline` in any letter case; anything else is `Evidence::none`.
+Evidence availability_of(std::string_view word);
 
 /// The ways to read a message's payload. Those that read it as state throw `Rejection` if it is
 /// oversized or damaged, so a decoder looks at the topic first.
@@ -34,6 +34,9 @@ class Payload {
   /// As `json`, but text that opens with `opener` and is not JSON is damaged.
   Json json_unless_damaged(char opener = '{');
 
+  /// As `json`, for a list of devices, which may pass the limit on state.
+  Json inventory();
+
   /// For availability and metadata: these never throw, and give nothing for a damaged payload.
   std::string_view word() const;
   Json metadata();
@@ -48,6 +51,7 @@ class Payload {
   JsonParser parser_;
   std::string_view bytes_;
   bool oversized_ = false;
+  bool cut_short_ = false;
 };
 
 }  // namespace edgestate::decode

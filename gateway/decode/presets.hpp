@@ -16,8 +16,9 @@ void add_native_state(Decoding& message);
 
 /// For receivers that hear the neighbours too: what passes by must not crowd out the rest.
 inline GroupOptions radio_defaults() {
-  return {
-      .ttl = Ttl{std::chrono::hours{2}}, .keep_stale = std::chrono::hours{24}, .memory_share = 0.1};
+  return {.ttl = Ttl::learned(std::chrono::hours{2}),
+          .keep_stale = std::chrono::hours{24},
+          .memory_share = 0.1};
 }
 
 }  // namespace edgestate::decode

@@ -1,5 +1,7 @@
 #include "gateway/decode/router.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <deque>
 
@@ -21,6 +23,9 @@ struct RunningSource {
   Selection selection;
   std::unique_ptr<Decoder> decoder;
   SourceStats stats;
+  /// The device that last had a reading dropped for its time, and how many the source has had.
+  std::string late_device;
+  std::uint64_t late_readings = 0;
 };
 
 namespace {
@@ -37,6 +42,17 @@ Verdict run_decoding(Decoding& decoding, const Message& message, const Routing& 
   }
   decoding.end();
   return verdict;
+}
+
+std::string advice_of(const RunningSource& source) {
+  std::string advice = source.decoder->advice();
+  if (source.late_readings > 0) {
+    advice += fmt::format(
+        "{}The clock of {} is behind, or it sent old messages: readings with too old a time were "
+        "dropped ({} from this source). Give it a time server.",
+        advice.empty() ? "" : " ", printable(source.late_device), source.late_readings);
+  }
+  return advice;
 }
 
 }  // namespace
@@ -111,7 +127,24 @@ Routed Router::take(const Message& message) {
     }
     return source.decoder->decode(self.decoding);
   });
-  return {verdict, source.stats.name, route.filter, self.decoding.distrusted_time()};
+  const std::uint32_t late_readings = self.decoding.late_readings();
+  if (late_readings > 0) {
+    source.late_readings += late_readings;
+    source.late_device = self.decoding.id();
+  }
+  return {verdict, source.stats.name, route.filter, self.decoding.distrusted_time(), late_readings};
+}
+
+void Router::step(BootTime now) {
+  for (std::size_t i = 0; i < impl_->sources.size(); ++i) {
+    const PlannedSource& planned = impl_->plan.sources[i];
+    RunningSource& source = impl_->sources[i];
+    const Routing routing{planned.id_prefix, &source.selection, planned.base};
+    run_decoding(impl_->decoding, {.arrived = now}, routing, [&] {
+      source.decoder->step(impl_->decoding);
+      return Verdict{};
+    });
+  }
 }
 
 Verdict Router::patch(std::string_view id, std::string_view body, BootTime now) {
@@ -158,7 +191,7 @@ std::vector<SourceStats> Router::stats() const {
   std::vector<SourceStats> all;
   for (const RunningSource& source : impl_->sources) {
     all.push_back(source.stats);
-    all.back().advice = source.decoder->advice();
+    all.back().advice = advice_of(source);
   }
   return all;
 }

@@ -33,6 +33,7 @@ struct Routed {
   std::string_view source;
   std::string_view filter;
   bool distrusted_time = false;
+  std::uint32_t late_readings = 0;
 };
 
 /// Gives each message to the one source that takes its topic.
@@ -46,6 +47,8 @@ class Router {
   Router& operator=(const Router&) = delete;
 
   Routed take(const Message& message);
+  /// Gives each source its `Decoder::step`.
+  void step(BootTime now);
   /// Applies a JSON object as the native preset's state topic does, and creates the device.
   Verdict patch(std::string_view id, std::string_view body, BootTime now);
 

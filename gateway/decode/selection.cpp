@@ -45,16 +45,19 @@ bool Selection::takes_device(std::string_view id) const {
   return passes(id, config_.include_devices, config_.exclude_devices);
 }
 
-void Selection::narrow(std::vector<FieldChange>& changes) const {
+void Selection::narrow(Fields& fields) const {
   if (no_reading_.empty() && config_.include.empty() && config_.exclude.empty()) {
     return;
   }
-  std::erase_if(changes, [this](const FieldChange& change) {
+  std::erase_if(fields.changes(), [&](const FieldChange& change) {
     const auto is_this = [&](const Value& value) {
       return is_same_reading(value, *change.value);
     };
-    return change.value && (!passes(change.name, config_.include, config_.exclude) ||
-                            std::ranges::any_of(no_reading_, is_this));
+    if (change.value && std::ranges::any_of(no_reading_, is_this)) {
+      fields.mark(change.name);
+      return true;
+    }
+    return change.value && !passes(change.name, config_.include, config_.exclude);
   });
 }
 

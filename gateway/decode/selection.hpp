@@ -5,8 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "gateway/decode/fields.hpp"
 #include "gateway/decode/source_config.hpp"
-#include "storage/live/update.hpp"
+#include "storage/live/evidence.hpp"
 
 namespace edgestate::decode {
 
@@ -18,8 +19,9 @@ class Selection {
   Selection& operator=(const Selection&) = delete;
 
   bool takes_device(std::string_view id) const;
-  /// Takes out the values that are not wanted. Deletions stay: they may cover wanted fields.
-  void narrow(std::vector<FieldChange>& changes) const;
+  /// Takes out the values that are not wanted, and marks those that mean "no reading". Deletions
+  /// stay: they may cover wanted fields.
+  void narrow(Fields& fields) const;
 
  private:
   const SourceConfig& config_;

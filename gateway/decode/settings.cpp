@@ -63,7 +63,8 @@ SourceConfig to_source(const Entry& table) {
   table.read("include_devices", source.include_devices);
   table.read("exclude_devices", source.exclude_devices);
   table.read("tyre_sensors", source.tyre_sensors);
-  table.read("request_rebirth", source.request_rebirth);
+  table.read("request_rebirth", source.request_state);
+  table.read("request_state", source.request_state);
   return source;
 }
 
@@ -74,7 +75,8 @@ PartKeys source_keys() {
           {.table = "source",
            .keys = {"preset", "name", "base_topic", "topic", "availability_topic", "command_topic",
                     "device_key", "time_key", "root", "items", "no_reading", "include", "exclude",
-                    "include_devices", "exclude_devices", "tyre_sensors", "request_rebirth"},
+                    "include_devices", "exclude_devices", "tyre_sensors", "request_state",
+                    "request_rebirth"},
            .repeats = true},
           {"source.items", {"key", "name", "value"}}};
 }

@@ -37,7 +37,7 @@ struct SourceConfig {
   std::vector<std::string> exclude_devices;
 
   bool tyre_sensors = false;
-  bool request_rebirth = false;
+  bool request_state = false;
 
   friend bool operator==(const SourceConfig&, const SourceConfig&) = default;
 };

@@ -98,10 +98,16 @@ WallTime from_unix_milliseconds(double milliseconds) {
   return WallTime{Duration{std::llround(std::clamp(milliseconds, -far_off, far_off))}};
 }
 
-WallTime from_unix_either(double count) {
-  // As seconds this is the year 5138, and as milliseconds 1973.
+WallTime from_unix_any_unit(double count) {
+  // As seconds this is the year 5138, and as milliseconds 1973. So it goes on for the finer units.
   constexpr double least_milliseconds = 1e11;
-  return count < least_milliseconds ? from_unix_seconds(count) : from_unix_milliseconds(count);
+  if (count < least_milliseconds) {
+    return from_unix_seconds(count);
+  }
+  for (int finer = 0; finer < 2 && count >= 1000 * least_milliseconds; ++finer) {
+    count /= 1000;
+  }
+  return from_unix_milliseconds(count);
 }
 
 }  // namespace edgestate::decode

@@ -17,7 +17,7 @@ std::optional<double> parse_unix_number(std::string_view text);
 /// A count too large for any date gives a date that is far off, and never overflows.
 WallTime from_unix_seconds(double seconds);
 WallTime from_unix_milliseconds(double milliseconds);
-/// Tells the two units apart by size.
-WallTime from_unix_either(double count);
+/// Tells seconds, milliseconds, microseconds and nanoseconds apart by size.
+WallTime from_unix_any_unit(double count);
 
 }  // namespace edgestate::decode

@@ -4,7 +4,7 @@
 #include <exception>
 #include <string_view>
 
-#include "storage/live/update.hpp"
+#include "storage/live/evidence.hpp"
 
 namespace edgestate {
 

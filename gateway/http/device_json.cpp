@@ -27,7 +27,41 @@ void write_values(JsonWriter& json, const DeviceView& device, bool fresh) {
   json.end_object();
 }
 
-void write_meta(JsonWriter& json, const DeviceView& device, const ClockState& clock) {
+void write_info(JsonWriter& json, const DeviceInfo& info) {
+  json.begin_object("info");
+  for (const auto& [key, text] : {std::pair{"name", &info.name},
+                                  {"area", &info.area},
+                                  {"model", &info.model},
+                                  {"manufacturer", &info.manufacturer},
+                                  {"power", &info.power}}) {
+    if (!text->empty()) {
+      json.member(key, *text);
+    }
+  }
+  json.end_object();
+}
+
+void write_timing(JsonWriter& json, const DeviceView& device, const ClockState& clock) {
+  const std::optional<Moment> last_heard = device.facts().last_heard;
+  const Moment since = device.since();
+  json.member("since", date_of(since, clock));
+  json.member("since_age_s", age_of(since, device.now()));
+  json.member("last_seen", date_of(last_heard, clock));
+  json.member("last_seen_age_s", age_of(last_heard, device.now()));
+  json.member("ttl_s", device.ttl());
+  json.member("learning", device.is_learning());
+  json.member("interval_s", device.interval());
+  const std::optional<BootTime> muted_until = device.muted_until();
+  if (muted_until == muted_forever) {
+    json.member("muted_until", "forever");
+  } else {
+    json.member("muted_until",
+                muted_until ? std::optional(clock.to_wall(*muted_until)) : std::nullopt);
+  }
+}
+
+void write_meta(JsonWriter& json, const DeviceView& device, const Description& description,
+                const ClockState& clock) {
   // Neighbouring readings mostly share a time, and formatting one is slow.
   std::optional<WallTime> date;
   std::string date_text;
@@ -47,6 +81,9 @@ void write_meta(JsonWriter& json, const DeviceView& device, const ClockState& cl
     json.member("origin", name_of(reading.stamp.origin));
     json.member("ttl_s", reading.ttl);
     json.member("expires_in_s", expires_in);
+    if (const auto unit = description.units.find(reading.name); unit != description.units.end()) {
+      json.member("unit", unit->second);
+    }
     json.end_object();
   });
   json.end_object();
@@ -75,18 +112,19 @@ void write_desired(JsonWriter& json, const DeviceView& device, const ClockState&
 }  // namespace
 
 void append_device(std::string& out, const DeviceView& device, const ClockState& clock) {
-  const std::optional<Moment> last_heard = device.facts().last_heard;
+  const Description description = device.description();
   JsonWriter json(out);
   json.begin_object();
   json.member("id", device.id());
   json.member("group", device.group());
   write_presence(json, device.presence());
-  json.member("last_seen", date_of(last_heard, clock));
-  json.member("last_seen_age_s", age_of(last_heard, device.now()));
-  json.member("ttl_s", device.ttl());
+  json.member("problem", device.problem());
+  write_timing(json, device, clock);
+  json.member_or_null("bridge", device.facts().bridge);
+  write_info(json, description.info);
   write_values(json, device, true);
   write_values(json, device, false);
-  write_meta(json, device, clock);
+  write_meta(json, device, description, clock);
   write_desired(json, device, clock);
   json.end_object();
 }
@@ -98,8 +136,9 @@ void write_presence(JsonWriter& json, Presence presence) {
 
 std::string etag_of(const DeviceView& device) {
   const Presence presence = device.presence();
-  std::string text =
-      fmt::format("{} {} {}", name_of(presence.status), name_of(presence.reason), device.group());
+  std::string text = fmt::format("{} {} {} {} {} {}", name_of(presence.status),
+                                 name_of(presence.reason), device.group(), device.problem(),
+                                 device.muted_until().has_value(), device.description().pack());
   XXH64_hash_t hash = XXH64(text.data(), text.size(), 0);
   device.for_each_reading([&](const Reading& reading) {
     text = reading.fresh ? "+" : "-";

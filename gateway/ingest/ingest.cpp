@@ -6,19 +6,14 @@
 
 namespace edgestate {
 
-class Ingest::Impl : private ChangeListener {
+class Ingest::Impl : private ChangeListener, private decode::Effects {
  public:
   Impl(Store& store, const SourcesConfig& sources, const ClockState& clock,
        std::function<void(Publication)> publish)
-      : environment{.store = store, .clock = clock, .publish = std::move(publish)},
+      : environment{.store = store, .clock = clock, .effects = *this},
         router(std::make_unique<decode::Router>(sources, environment)),
-        store_(store) {
-    environment.apply = [this, &store](const Update& update, BootTime now) {
-      if (observer) {
-        observer(update);
-      }
-      return store.apply(update, now);
-    };
+        store_(store),
+        publish_(std::move(publish)) {
     store_.add_listener(*this);
   }
 
@@ -28,7 +23,9 @@ class Ingest::Impl : private ChangeListener {
 
   decode::Environment environment;
   std::unique_ptr<decode::Router> router;
-  std::function<void(const Update&)> observer;
+  std::function<void(const Observation&)> observer;
+  std::function<void(std::string_view id)> command_observer;
+  bool broker_connected = true;
   IngestStats counts;
   RecentRejects rejects;
   RecentTopics unclaimed;
@@ -36,9 +33,30 @@ class Ingest::Impl : private ChangeListener {
  private:
   void on_broker(bool connected, BootTime /*now*/) override {
     environment.outages += connected ? 0 : 1;
+    broker_connected = connected;
+  }
+
+  Receipt observe(const Observation& observation, BootTime at) override {
+    if (observer) {
+      observer(observation);
+    }
+    return store_.observe(observation, at);
+  }
+
+  Outcome rename(std::string_view from, std::string_view to, BootTime at) override {
+    return store_.rename(from, to, at);
+  }
+
+  void publish(Publication publication) override { publish_(std::move(publication)); }
+
+  void notice_retained_command(std::string_view id) override {
+    if (command_observer) {
+      command_observer(id);
+    }
   }
 
   Store& store_;
+  std::function<void(Publication)> publish_;
 };
 
 Ingest::Ingest(Store& store, const SourcesConfig& sources, const ClockState& clock,
@@ -50,6 +68,7 @@ Ingest::~Ingest() = default;
 decode::Routed Ingest::take(const Message& message) {
   const decode::Routed routed = impl_->router->take(message);
   IngestStats& counts = impl_->counts;
+  counts.late_readings += routed.late_readings;
   counts.replayed += message.replayed ? 1 : 0;
   if (routed.verdict.applied()) {
     ++counts.applied;
@@ -64,6 +83,12 @@ decode::Routed Ingest::take(const Message& message) {
     }
   }
   return routed;
+}
+
+void Ingest::step(BootTime now) {
+  if (impl_->broker_connected) {
+    impl_->router->step(now);
+  }
 }
 
 std::optional<PatchFailure> Ingest::patch(std::string_view id, std::string_view body,
@@ -94,12 +119,12 @@ void Ingest::set_awaiting_clock(bool awaiting) {
   impl_->environment.awaiting_clock = awaiting;
 }
 
-void Ingest::observe(std::function<void(const Update&)> observer) {
+void Ingest::observe(std::function<void(const Observation&)> observer) {
   impl_->observer = std::move(observer);
 }
 
 void Ingest::observe_retained_commands(std::function<void(std::string_view id)> observer) {
-  impl_->environment.on_retained_command = std::move(observer);
+  impl_->command_observer = std::move(observer);
 }
 
 IngestStats Ingest::stats() const {

@@ -23,6 +23,8 @@ struct IngestStats {
   /// Of the three above, those that were retained messages sent on subscribing.
   std::uint64_t replayed = 0;
   std::uint64_t distrusted_times = 0;
+  /// Live readings that were dropped because their payload time was too old.
+  std::uint64_t late_readings = 0;
   std::vector<SourceStats> sources;
 };
 
@@ -59,6 +61,8 @@ class Ingest {
 
   /// Text in the result lasts until the next `reconfigure`.
   decode::Routed take(const Message& message);
+  /// Lets sources ask their devices for state. Call it about every 100 ms.
+  void step(BootTime now);
   /// Applies a JSON object as a live `native` message, creating the device. It is not counted.
   std::optional<PatchFailure> patch(std::string_view id, std::string_view body, BootTime now);
 
@@ -69,8 +73,8 @@ class Ingest {
   /// While the date is suspect, a replayed message's payload time gives it a date but no age.
   void set_awaiting_clock(bool awaiting);
 
-  /// Shows each update to `observer` just before the store gets it.
-  void observe(std::function<void(const Update&)> observer);
+  /// Shows each observation to `observer` just before the store gets it.
+  void observe(std::function<void(const Observation&)> observer);
   /// Tells `observer` of each device for which the broker replays a retained command.
   void observe_retained_commands(std::function<void(std::string_view id)> observer);
 

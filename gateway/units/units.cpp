@@ -149,4 +149,11 @@ std::string format_size(std::uint64_t bytes) {
   return "0B";
 }
 
+std::string format_ttl(Ttl ttl) {
+  if (ttl.is_while_online()) {
+    return "while_online";
+  }
+  return (ttl.is_learned() ? "auto, from " : "") + format_duration(ttl.length());
+}
+
 }  // namespace edgestate

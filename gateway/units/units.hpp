@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/live/time.hpp"
+#include "storage/live/settings.hpp"
 
 namespace edgestate {
 
@@ -22,5 +22,8 @@ std::optional<std::uint64_t> parse_size(std::string_view text);
 /// The shortest exact spellings, which the parsers read back: "1h30m", "64MiB".
 std::string format_duration(Duration length);
 std::string format_size(std::uint64_t bytes);
+
+/// Such as "15m", "while_online" or "auto, from 26h".
+std::string format_ttl(Ttl ttl);
 
 }  // namespace edgestate

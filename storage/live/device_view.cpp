@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
-#include "storage/live/engine/liveness.hpp"
+#include "storage/live/engine/state.hpp"
+#include "storage/live/glob.hpp"
 
 namespace edgestate {
 namespace {
@@ -13,8 +15,32 @@ std::string_view name_at(Enum item, Names... names) {
   return std::array{names...}.at(static_cast<std::size_t>(item));
 }
 
-live::Liveness liveness_of(const live::State& state, live::Ref ref, BootTime now) {
-  return {state, state.devices[ref].life, state.devices.policy_of(ref), now};
+/// Gives the device's assessment to `ask`. One with no record has been missing since the start.
+template <typename Ask>
+auto assess(const live::State& state, live::Ref ref, std::string_view id, BootTime now, Ask ask) {
+  if (ref != live::no_ref) {
+    return ask(live::Assessment(state.devices[ref].presence, state.circumstances_of(ref), now));
+  }
+  live::PresenceRecord record{.expected = true};
+  record.set_contact(live::Contact::first_known, Moment::known(state.conditions.started));
+  const live::Rules& rules = state.groups.rules();
+  const live::Placement placement = rules.place(id);
+  const live::Policy& policy = rules.policies_of(placement.group)[placement.source];
+  return ask(live::Assessment(record, {state.conditions, policy, state.override_of(id)}, now));
+}
+
+Description described(const DeviceView& device, const DeviceOverride* user) {
+  Description description;
+  if (user != nullptr) {
+    description.info.name = user->name;
+    description.info.area = user->area;
+  }
+  for (const std::string_view key : {Description::own_note, Description::supplement_note}) {
+    if (const std::optional<std::string> note = device.note(key)) {
+      description.fill_from(Description::unpack(*note));
+    }
+  }
+  return description;
 }
 
 template <typename Visit>
@@ -41,7 +67,7 @@ std::string_view name_of(Origin origin) {
 }
 
 std::string_view name_of(Removal removal) {
-  return name_at(removal, "deleted", "expired", "evicted");
+  return name_at(removal, "deleted", "expired", "evicted", "renamed", "retired", "retracted");
 }
 
 std::string_view describe(Outcome outcome) {
@@ -50,7 +76,8 @@ std::string_view describe(Outcome outcome) {
       "a field's name is longer than 255 bytes", "a value is larger than 64 KiB",
       "the device would have more than 4,096 fields",
       "out of memory: the store is at max_memory and nothing may be evicted for this",
-      "out of memory: the group is at its max_memory and nothing may be evicted for this");
+      "out of memory: the group is at its max_memory and nothing may be evicted for this",
+      "the device's readings and notes would be larger than 1 MiB");
 }
 
 std::string_view DeviceView::group() const {
@@ -61,36 +88,89 @@ std::string_view DeviceView::group() const {
 }
 
 Presence DeviceView::presence() const {
-  return record_ == live::no_ref ? Presence{} : liveness_of(*state_, record_, now_).presence();
+  return assess(*state_, record_, id_, now_, std::mem_fn(&live::Assessment::presence));
 }
 
 Status DeviceView::announced_status() const {
-  return record_ == live::no_ref ? Status::missing : state_->devices[record_].life.announced;
+  return record_ == live::no_ref ? Status::missing : state_->devices[record_].presence.announced;
+}
+
+bool DeviceView::problem() const {
+  return assess(*state_, record_, id_, now_, std::mem_fn(&live::Assessment::problem));
+}
+
+Moment DeviceView::since() const {
+  return assess(*state_, record_, id_, now_, std::mem_fn(&live::Assessment::since));
+}
+
+std::optional<BootTime> DeviceView::muted_until() const {
+  return assess(*state_, record_, id_, now_, std::mem_fn(&live::Assessment::muted_until));
 }
 
 Ttl DeviceView::ttl() const {
+  return assess(*state_, record_, id_, now_, std::mem_fn(&live::Assessment::timeout));
+}
+
+bool DeviceView::is_learning() const {
+  return ttl().is_learned() &&
+         (record_ == live::no_ref || !state_->devices[record_].presence.rhythm.timeout());
+}
+
+std::optional<Duration> DeviceView::interval() const {
   if (record_ == live::no_ref) {
-    const live::Rules& rules = state_->groups.rules();
-    const live::Placement placement = rules.place(id_);
-    return rules.policies_of(placement.group)[placement.source].ttl;
+    return std::nullopt;
   }
-  return state_->devices.policy_of(record_).ttl;
+  return state_->devices[record_].presence.rhythm.usual_gap();
+}
+
+DeviceInfo DeviceView::info() const {
+  return described(*this, state_->override_of(id_)).info;
+}
+
+Description DeviceView::description() const {
+  Description description = described(*this, state_->override_of(id_));
+  if (record_ == live::no_ref || state_->devices.policy_of(record_).units.empty()) {
+    return description;
+  }
+  const std::vector<FieldUnit>& units = state_->devices.policy_of(record_).units;
+  for_each_entry(*state_, record_, [&](const live::Entry& entry) {
+    const std::string_view field = state_->texts.name(entry.name);
+    const auto found = std::ranges::find_if(
+        units, [field](const FieldUnit& unit) { return glob_matches(unit.pattern, field); });
+    if (found != units.end() && !entry.value.is_note()) {
+      description.units.emplace(field, found->unit);
+    }
+  });
+  return description;
 }
 
 DeviceFacts DeviceView::facts() const {
   if (record_ == live::no_ref) {
     return {};
   }
-  const live::Life& life = state_->devices[record_].life;
-  DeviceFacts facts{.placeholder = life.placeholder, .held = life.held, .offline = life.offline};
-  if (life.bridge != live::no_text) {
-    facts.bridge = live::without_mark(state_->texts.name(life.bridge));
+  const live::PresenceRecord& record = state_->devices[record_].presence;
+  const live::Conditions& conditions = state_->conditions;
+  DeviceFacts facts{.placeholder = record.placeholder,
+                    .held = record.held,
+                    .offline = record.offline,
+                    .presumed_online = record.contact == live::Contact::presumed,
+                    .asleep = record.asleep,
+                    .traits = record.traits(),
+                    .status = record.since_status,
+                    .since = conditions.resolve(record.since()),
+                    .announced = record.announced,
+                    .at_fault = record.at_fault,
+                    .rhythm = record.rhythm.save()};
+  if (record.bridge != live::no_text) {
+    facts.bridge = live::without_mark(state_->texts.name(record.bridge));
   }
-  if (const std::optional<Moment> heard = life.heard()) {
-    facts.last_heard = live::resolve(state_->conditions, *heard);
+  if (record.contact == live::Contact::heard) {
+    facts.last_heard = conditions.resolve(record.contact_at());
+  } else {
+    facts.first_known = conditions.resolve(record.contact_at());
   }
-  if (!life.vouched || life.offline != OfflineMark::none) {
-    facts.idle_since = life.word_at.boot_time();
+  if (record.since_status != Status::online) {
+    facts.idle_since = conditions.start_of(record.since());
   }
   return facts;
 }
@@ -100,25 +180,24 @@ void DeviceView::for_each_reading(const std::function<void(const Reading&)>& vis
     return;
   }
   const live::State& state = *state_;
-  const live::Policy& policy = state.devices.policy_of(record_);
-  const live::Liveness liveness = liveness_of(state, record_, now_);
+  const live::Assessment assessment(state.devices[record_].presence,
+                                    state.circumstances_of(record_), now_);
   std::string scratch;
   for_each_entry(state, record_, [&](const live::Entry& entry) {
     if (entry.value.is_note()) {
       return;
     }
     const std::string_view name = state.texts.name(entry.name);
-    const Moment measured = live::resolve(state.conditions, entry.stamp.measured);
+    const Moment measured = state.conditions.resolve(entry.stamp.measured);
     Reading reading{.name = name,
                     .value = entry.value.unpack(state.texts, scratch),
                     .stamp = {measured, entry.stamp.origin},
-                    .ttl = policy.ttl_of(name)};
-    BootTime stale_at = live::long_ago;
-    if (!reading.ttl.is_while_online()) {
-      stale_at = lifetime_of(state.conditions, policy, measured, reading.ttl.length()).stale_at;
-    } else if (liveness.presence().status == Status::online) {
-      stale_at = liveness.silent_at();
-    }
+                    .ttl = assessment.ttl_of(name, entry.state.default_ttl()),
+                    .facts = {.last_replay = entry.last_replay,
+                              .default_ttl = entry.state.default_ttl(),
+                              .ended = entry.state.has(live::ReadingState::ended),
+                              .unavailable = entry.state.has(live::ReadingState::unavailable)}};
+    const BootTime stale_at = assessment.lifetime_of(measured, entry.state, reading.ttl).stale_at;
     reading.fresh = now_ < stale_at;
     if (reading.fresh && stale_at != live::never) {
       reading.fresh_until = stale_at;
@@ -157,7 +236,7 @@ std::optional<std::string> DeviceView::note(std::string_view key) const {
 }
 
 bool DeviceView::dirty() const {
-  return record_ != live::no_ref && state_->devices[record_].life.dirty;
+  return record_ != live::no_ref && state_->devices[record_].presence.dirty;
 }
 
 std::uint32_t DeviceView::saved_in() const {

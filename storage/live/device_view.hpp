@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "storage/live/description.hpp"
 #include "storage/live/settings.hpp"
 #include "storage/live/update.hpp"
 
@@ -29,6 +31,58 @@ struct Presence {
   friend bool operator==(const Presence&, const Presence&) = default;
 };
 
+/// Where a device's own availability stands.
+enum class OfflineMark : std::uint8_t { none, announced, with_bridge };
+
+/// What a snapshot keeps of a device, besides its id, readings and durable notes.
+struct DeviceFacts {
+  bool placeholder = false;
+  bool held = false;
+  OfflineMark offline = OfflineMark::none;
+  std::string_view bridge;
+  std::optional<Moment> last_heard;
+  /// When it went offline, or since when there has been no word of it. A restore reads it only
+  /// where there is no `since`; none then restores as now.
+  std::optional<BootTime> idle_since;
+
+  /// For a device that has never been heard: when the store learnt of it.
+  std::optional<Moment> first_known;
+  /// Its bridge called it online at `first_known`, which started its timeout.
+  bool presumed_online = false;
+  bool asleep = false;
+  Traits traits;
+  /// Its last status that no broker outage explains, and when that began.
+  Status status = Status::online;
+  std::optional<Moment> since;
+  /// The status that listeners were last told, and whether it was a problem by its own fault.
+  Status announced = Status::online;
+  bool at_fault = false;
+  /// What has been learned of the gaps between its reports; see docs/snapshots.md.
+  std::array<std::uint16_t, 4> rhythm{};
+};
+
+/// What a snapshot keeps of a reading, besides its name, value and time.
+struct ReadingFacts {
+  /// A hash of the value that the broker last replayed for it; 0 if it replayed none.
+  std::uint32_t last_replay = 0;
+  CompactTtl default_ttl;
+  /// It turned stale before its TTL ran out, and stays so until a new value comes.
+  bool ended = false;
+  bool unavailable = false;
+};
+
+struct SavedDevice {
+  std::string_view id;
+  DeviceFacts facts;
+  /// Each with a value. One with no time gets an unknown age, from now.
+  std::span<const FieldChange> readings;
+  std::span<const NoteChange> notes;
+  /// As for `Store::mark_saved`.
+  std::uint32_t saved_in = 0;
+  /// Empty, or one for each reading.
+  std::span<const ReadingFacts> reading_facts;
+};
+
 struct Reading {
   std::string_view name;
   Value value;
@@ -37,6 +91,7 @@ struct Reading {
   bool fresh = false;
   /// When a fresh reading turns stale if nothing more is heard. None if no timer runs for it.
   std::optional<BootTime> fresh_until;
+  ReadingFacts facts;
 };
 
 struct Note {
@@ -57,8 +112,22 @@ class DeviceView {
   Presence presence() const;
   /// The status as listeners know it, which lags while an outage explains a change.
   Status announced_status() const;
-  /// The TTL of the device's status.
+  /// Whether it needs a person.
+  bool problem() const;
+  /// When its status began. Of unknown age if a retained message brought that status.
+  Moment since() const;
+  /// `muted_forever`, a time still to come, or none.
+  std::optional<BootTime> muted_until() const;
+  /// The timeout in force for its status.
   Ttl ttl() const;
+  /// Whether that timeout is `auto`, and still has its starting value.
+  bool is_learning() const;
+  /// Its usual time between reports, once that is known.
+  std::optional<Duration> interval() const;
+  /// What the user, its source, discovery and its preset say of it, in that order of precedence.
+  Description description() const;
+  /// The same, without the units, which take longer to work out.
+  DeviceInfo info() const;
   DeviceFacts facts() const;
   BootTime now() const { return now_; }
 
@@ -85,7 +154,16 @@ class DeviceView {
   BootTime now_;
 };
 
-enum class Removal : std::uint8_t { deleted, expired, evicted };
+enum class Removal : std::uint8_t {
+  deleted,
+  expired,
+  evicted,
+  /// It goes on under another id.
+  renamed,
+  retired,
+  /// It turned out not to be a device.
+  retracted,
+};
 
 std::string_view name_of(Removal removal);
 
@@ -94,13 +172,22 @@ class ChangeListener {
  public:
   virtual ~ChangeListener() = default;
 
+  /// An id has become a device, other than by a restore or a rename. `on_update` follows.
+  virtual void on_add(const DeviceView& /*device*/) {}
   /// After an update that changed a device. `fields` holds the changes that took effect, with the
   /// times they got, and one without a value for each field deleted. It may be empty.
   virtual void on_update(const DeviceView& /*device*/, std::span<const FieldChange> /*fields*/) {}
-  /// Readings that have passed their TTL.
+  /// Readings that have passed their TTL, or that a message has made stale.
   virtual void on_expire(const DeviceView& /*device*/, std::span<const std::string> /*fields*/) {}
   /// A known device has a new status. Not called for what a bridge or broker outage explains.
   virtual void on_status(const DeviceView& /*device*/) {}
+  /// A device has become a problem, or has stopped being one. Not called when it is removed.
+  virtual void on_problem(const DeviceView& /*device*/) {}
+  /// A device has a new id. `on_remove` follows for the old one.
+  virtual void on_rename(std::string_view /*from*/, const DeviceView& /*device*/) {}
+  /// The store itself has changed this id's override: it moved with a rename, or a live reading
+  /// ended a retirement.
+  virtual void on_override(std::string_view /*id*/) {}
   /// The first change to a device or a placeholder since `Store::mark_saved`.
   virtual void on_dirty(std::string_view /*id*/) {}
   /// Just before a device or a placeholder goes.

@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "storage/live/engine/budget.hpp"
+#include "storage/live/engine/expected.hpp"
+#include "storage/live/engine/overrides.hpp"
+#include "storage/live/engine/reinstate.hpp"
 #include "storage/live/engine/state.hpp"
 #include "storage/live/engine/upkeep.hpp"
 #include "storage/live/engine/verify.hpp"
@@ -14,7 +17,8 @@ namespace edgestate {
 namespace {
 
 bool is_in_scope(const live::State& state, live::Ref ref, Scope scope) {
-  return ref != live::no_ref && (scope == Scope::stored || !state.devices[ref].life.placeholder);
+  return ref != live::no_ref &&
+         (scope == Scope::stored || !state.devices[ref].presence.placeholder);
 }
 
 /// Every group that has a record or is configured, without the missing devices.
@@ -29,6 +33,7 @@ std::map<std::string_view, GroupStats> tally_groups(const live::State& state) {
       stats.online += group->counts[static_cast<std::size_t>(Status::online)];
       stats.silent += group->counts[static_cast<std::size_t>(Status::silent)];
       stats.offline += group->counts[static_cast<std::size_t>(Status::offline)];
+      stats.problems += group->problems;
       stats.used_bytes += group->bytes;
     }
   }
@@ -42,6 +47,7 @@ Store::Store(StoreSettings settings, BootTime now, std::uint64_t seed) {
     throw std::invalid_argument(*fault);
   }
   state_ = std::make_unique<live::State>(std::move(settings), now, seed);
+  live::collect_expected(*state_);
 }
 
 Store::~Store() = default;
@@ -50,9 +56,29 @@ std::optional<std::string> Store::check(const StoreSettings& settings) {
   return live::check_settings(settings);
 }
 
+Receipt Store::observe(const Observation& observation, BootTime now) {
+  state_->advance_to(now);
+  return live::take_observation(*state_, observation, live::proof_of(observation), now);
+}
+
 Outcome Store::apply(const Update& update, BootTime now) {
   state_->advance_to(now);
-  return live::apply_update(*state_, update, now);
+  return live::take_observation(*state_, live::observation_of(update), live::proof_of(update), now)
+      .outcome;
+}
+
+Outcome Store::rename(std::string_view from, std::string_view to, BootTime now) {
+  state_->advance_to(now);
+  return live::rename_device(*state_, std::string(from), std::string(to));
+}
+
+void Store::set_override(std::string_view id, DeviceOverride wanted, BootTime now) {
+  state_->advance_to(now);
+  live::set_override(*state_, std::string(id), std::move(wanted));
+}
+
+const DeviceOverride* Store::override_of(std::string_view id) const {
+  return state_->override_of(id);
 }
 
 void Store::prefetch_index(std::string_view id) const {
@@ -68,9 +94,9 @@ std::optional<DeviceView> Store::find(std::string_view id, BootTime now, Scope s
   if (is_in_scope(*state_, ref, scope)) {
     return state_->view(ref, now);
   }
-  const auto& expected = state_->groups.rules().expected();
+  const auto& expected = state_->expected;
   if (const auto found = expected.find(id); scope == Scope::listed && found != expected.end()) {
-    return state_->missing_view(found->first, now);
+    return state_->missing_view(*found, now);
   }
   return std::nullopt;
 }
@@ -85,7 +111,7 @@ void Store::touch(std::string_view id, BootTime now) {
 bool Store::scan(std::string_view after, BootTime now, Scope scope,
                  const std::function<bool(const DeviceView&)>& visit) const {
   const live::State& state = *state_;
-  const auto& all_expected = state.groups.rules().expected();
+  const auto& all_expected = state.expected;
   auto expected = scope == Scope::listed ? all_expected.upper_bound(after) : all_expected.end();
   live::OrderIndex::Position position = state.devices.order().first_after(after);
   while (true) {
@@ -95,8 +121,8 @@ bool Store::scan(std::string_view after, BootTime now, Scope scope,
       continue;
     }
     const std::string_view id = at_end ? "" : state.devices[ref].id();
-    for (; expected != all_expected.end() && (at_end || expected->first <= id); ++expected) {
-      if (expected->first != id && !visit(state.missing_view(expected->first, now))) {
+    for (; expected != all_expected.end() && (at_end || *expected <= id); ++expected) {
+      if (*expected != id && !visit(state.missing_view(*expected, now))) {
         return false;
       }
     }
@@ -114,6 +140,10 @@ bool Store::maintain(BootTime now) {
   return live::do_upkeep(*state_);
 }
 
+BootTime Store::next_due() const {
+  return live::next_upkeep(*state_);
+}
+
 void Store::reconfigure(StoreSettings settings, BootTime now,
                         std::function<void(std::optional<std::string>)> decided) {
   state_->advance_to(now);
@@ -121,8 +151,8 @@ void Store::reconfigure(StoreSettings settings, BootTime now,
     decided(std::move(fault));
     return;
   }
-  auto trial = std::make_unique<live::SettingsTrial>(std::move(settings), std::move(decided));
-  if (const auto earlier = std::exchange(state_->trial, std::move(trial))) {
+  auto pending = std::make_unique<live::PendingSettings>(std::move(settings), std::move(decided));
+  if (const auto earlier = std::exchange(state_->pending_settings, std::move(pending))) {
     earlier->abandon("newer settings came before these were in force");
   }
 }
@@ -134,13 +164,23 @@ void Store::set_broker_connected(bool connected, BootTime now) {
     return;
   }
   if (connected) {
-    conditions.broker_back_at = state_->now;
+    conditions.broker_outage.ended = state_->now;
   } else {
-    // Past every word so far, even one that was moved past the loss before this.
-    conditions.broker_lost_at = std::max(state_->now, conditions.broker_lost_at + Duration{1});
+    conditions.broker_lost_at = state_->now;
+    // A restore moves this back to when the last run stopped hearing.
+    conditions.broker_outage.began =
+        state_->devices.heap().cells() > 0 ? state_->now : live::long_ago;
+    conditions.replays_are_old = false;
+    ++conditions.connection;
   }
   state_->sweep.wanted = true;
   state_->tell([&](ChangeListener& listener) { listener.on_broker(connected, now); });
+}
+
+void Store::distrust_replays(BootTime now) {
+  state_->advance_to(now);
+  state_->conditions.replays_are_old = true;
+  state_->sweep.wanted = true;
 }
 
 void Store::set_wall_offset(Duration offset, BootTime now) {
@@ -166,13 +206,13 @@ void Store::mark_saved(const DeviceView& device, std::uint32_t snapshot) {
   }
   live::Record& record = state_->devices[device.record_];
   record.saved_in = snapshot;
-  live::Life life = record.life;
-  life.dirty = false;
-  state_->devices.set_life(device.record_, life);
+  live::PresenceRecord presence = record.presence;
+  presence.dirty = false;
+  state_->devices.set_presence(device.record_, presence);
 }
 
 bool Store::pins(std::string_view id) const {
-  return state_->groups.rules().pins(state_->groups.place(id));
+  return state_->groups.rules().pins(state_->place(id));
 }
 
 void Store::add_listener(ChangeListener& listener) {
@@ -201,8 +241,14 @@ StoreStats Store::stats() const {
 std::vector<GroupStats> Store::groups() const {
   const live::Rules& rules = state_->groups.rules();
   std::map<std::string_view, GroupStats> by_name = tally_groups(*state_);
-  for (const auto& [id, group] : rules.expected()) {
-    by_name[group].missing += is_in_scope(*state_, state_->devices.find(id), Scope::listed) ? 0 : 1;
+  for (const std::string& id : state_->expected) {
+    const live::Ref ref = state_->devices.find(id);
+    if (!is_in_scope(*state_, ref, Scope::listed)) {
+      const DeviceView device = state_->missing_view(id, state_->now);
+      GroupStats& stats = by_name[device.group()];
+      ++stats.missing;
+      stats.problems += device.record_ == live::no_ref && device.problem() ? 1 : 0;
+    }
   }
   std::vector<GroupStats> list;
   for (auto& [name, stats] : by_name) {

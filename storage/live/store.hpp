@@ -44,6 +44,8 @@ struct GroupStats {
   bool pinned = false;
   Ttl ttl = Ttl::while_online();
   Duration keep_stale{};
+  /// How many of its devices need a person.
+  std::uint64_t problems = 0;
 };
 
 enum class Scope : std::uint8_t {
@@ -69,7 +71,17 @@ class Store {
   /// What is wrong with the settings, if anything.
   static std::optional<std::string> check(const StoreSettings& settings);
 
+  [[nodiscard]] Receipt observe(const Observation& observation, BootTime now);
   [[nodiscard]] Outcome apply(const Update& update, BootTime now);
+  /// Gives a device another id, and removes whatever had that id. Its readings, status, rhythm and
+  /// override go with it; its notes and its hold do not.
+  [[nodiscard]] Outcome rename(std::string_view from, std::string_view to, BootTime now);
+
+  /// Takes what the user says about an id, which need not exist. An empty override clears it.
+  /// Overrides are outside the cap and outside snapshots.
+  void set_override(std::string_view id, DeviceOverride wanted, BootTime now);
+  /// Null if there is none. Valid until the store next changes.
+  const DeviceOverride* override_of(std::string_view id) const;
 
   /// Hints that an update of this id is coming. Finding a device waits twice for memory; call these
   /// in this order, each with other work after it, and the waits overlap that work.
@@ -90,6 +102,8 @@ class Store {
   /// Does a slice of due work: expiry, regrouping, eviction down to a lowered cap. Returns whether
   /// more is due. Call it every 100 ms, and again soon while it returns true.
   bool maintain(BootTime now);
+  /// No call of `maintain` has work before this time, unless the store changes meanwhile.
+  BootTime next_due() const;
 
   /// Takes new settings, which come to hold for stored devices over the next calls of `maintain`.
   /// `decided` is called, now or from `maintain`, with the cause of a refusal or with none.
@@ -98,6 +112,9 @@ class Store {
 
   /// Whether messages can arrive. True at first.
   void set_broker_connected(bool connected, BootTime now);
+  /// Says that the broker of this connection went back to an older save. Until it is next lost, a
+  /// replay replaces no reading of known age, and a replayed `online` holds for 15 minutes.
+  void distrust_replays(BootTime now);
   /// Gives dated moments their age: wall time minus boot time, from a clock that can be trusted.
   /// Only the first call counts.
   void set_wall_offset(Duration offset, BootTime now);

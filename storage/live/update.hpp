@@ -1,42 +1,16 @@
 #pragma once
 
+// `Update` spells out each effect of a message. `Observation` only says what kind of message it is,
+// and is the one to use in new code.
+
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 
-#include "storage/live/time.hpp"
-#include "storage/live/value.hpp"
+#include "storage/live/evidence.hpp"
 
 namespace edgestate {
-
-enum class Origin : std::uint8_t { live, retained, restored };
-
-/// When a reading was measured, and how it reached the store.
-struct Stamp {
-  Moment measured;
-  Origin origin = Origin::live;
-
-  friend bool operator==(const Stamp&, const Stamp&) = default;
-};
-
-struct FieldChange {
-  std::string_view name;
-  /// None deletes the field, and every field whose name starts with this one and a dot.
-  std::optional<Value> value;
-  /// The payload's own time. None means arrival, or no age at all in a replay.
-  std::optional<Moment> measured;
-};
-
-/// A note is private bytes kept with a device: a decoder's alias table, desired state. It counts
-/// against the cap and goes when the device goes.
-struct NoteChange {
-  std::string_view key;
-  /// None deletes the note.
-  std::optional<std::string_view> bytes;
-  /// Whether snapshots keep it. A durable note must be valid UTF-8.
-  bool durable = false;
-};
 
 enum class Availability : std::uint8_t {
   unchanged,
@@ -91,44 +65,6 @@ struct Update {
   /// Rewrites readings under this stamp, skipping the checks on age and replay. A change's own time
   /// beats the stamp's.
   std::optional<Stamp> restamp;
-};
-
-enum class Outcome : std::uint8_t {
-  /// Also when there was nothing to change.
-  applied,
-  bad_id,
-  name_too_long,
-  value_too_large,
-  too_many_fields,
-  store_full,
-  group_full,
-};
-
-/// The cause of a refusal, as a phrase for people.
-std::string_view describe(Outcome outcome);
-
-/// Where a device's own availability stands.
-enum class OfflineMark : std::uint8_t { none, announced, with_bridge };
-
-/// What a snapshot keeps of a device, besides its id, readings and durable notes.
-struct DeviceFacts {
-  bool placeholder = false;
-  bool held = false;
-  OfflineMark offline = OfflineMark::none;
-  std::string_view bridge;
-  std::optional<Moment> last_heard;
-  /// When it went offline, or since when there has been no word of it. None restores as now.
-  std::optional<BootTime> idle_since;
-};
-
-struct SavedDevice {
-  std::string_view id;
-  DeviceFacts facts;
-  /// Each with a value. One with no time gets an unknown age, from now.
-  std::span<const FieldChange> readings;
-  std::span<const NoteChange> notes;
-  /// As for `Store::mark_saved`.
-  std::uint32_t saved_in = 0;
 };
 
 }  // namespace edgestate

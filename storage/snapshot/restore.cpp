@@ -231,11 +231,17 @@ class Loader {
     if (device.facts.last_heard) {
       carry(*device.facts.last_heard);
     }
+    for (std::optional<Moment>* moment : {&device.facts.first_known, &device.facts.since}) {
+      if (*moment) {
+        *moment = bridge.carry(**moment);
+      }
+    }
     if (device.facts.idle_since) {
       device.facts.idle_since = bridge.carry_or_restart(*device.facts.idle_since);
     }
-    const Outcome outcome = store_.restore(
-        {device.id, device.facts, device.readings, device.notes, restored_snapshot}, now_);
+    const Outcome outcome = store_.restore({device.id, device.facts, device.readings, device.notes,
+                                            restored_snapshot, device.reading_facts},
+                                           now_);
     if (outcome == Outcome::applied) {
       ++tally_.loaded;
       tally_.live_bytes += entry.bytes;

@@ -2,6 +2,10 @@
 
 #include <simdjson.h>
 
+#include <algorithm>
+#include <array>
+#include <utility>
+
 namespace edgestate::snapshot {
 namespace {
 
@@ -62,10 +66,81 @@ void decode_times(Json json, BootTime at, std::vector<FieldChange>& readings) {
   }
 }
 
+/// Gives `take` each number of the array with its position. There must be `count` of them.
+template <typename Take>
+void decode_numbers(simdjson::dom::array numbers, std::size_t count, Take take) {
+  if (numbers.size() != count) {
+    throw simdjson::simdjson_error(simdjson::INDEX_OUT_OF_BOUNDS);
+  }
+  std::size_t position = 0;
+  for (const Json number : numbers) {
+    take(position++, static_cast<std::uint32_t>(number.get_uint64().value()));
+  }
+}
+
+Status decode_status(Json json) {
+  for (const Status status : {Status::online, Status::silent, Status::offline, Status::missing}) {
+    if (name_of(status) == json.get_string().value()) {
+      return status;
+    }
+  }
+  throw simdjson::simdjson_error(simdjson::INCORRECT_TYPE);
+}
+
+void decode_reading_facts(std::string_view key, Json value, LoggedDevice& device) {
+  device.reading_facts.resize(device.readings.size());
+  decode_numbers(value, device.readings.size(), [&](std::size_t position, std::uint32_t number) {
+    ReadingFacts& reading = device.reading_facts[position];
+    if (key == "replays") {
+      reading.last_replay = number;
+    } else if (key == "ttls") {
+      reading.default_ttl = CompactTtl::from_code(number);
+    } else if (key == "ended") {
+      reading.ended = number != 0;
+    } else {
+      reading.unavailable = number != 0;
+    }
+  });
+}
+
+/// The member that a key of `true` sets, or null if the key is not such a one.
+bool* flag_named(std::string_view key, DeviceFacts& facts) {
+  const std::array<std::pair<std::string_view, bool*>, 8> flags{{
+      {"held", &facts.held},
+      {"placeholder", &facts.placeholder},
+      {"presumed", &facts.presumed_online},
+      {"asleep", &facts.asleep},
+      {"fault", &facts.at_fault},
+      {"listed", &facts.traits.listed},
+      {"pinged", &facts.traits.pinged},
+      {"quiet", &facts.traits.may_be_quiet},
+  }};
+  const auto* found = std::ranges::find(flags, key, &std::pair<std::string_view, bool*>::first);
+  return found == flags.end() ? nullptr : found->second;
+}
+
 void decode_facts(simdjson::dom::object json, BootTime at, LoggedDevice& device) {
   DeviceFacts& facts = device.facts;
+  std::optional<Status> told;
   for (const auto [key, value] : json) {
-    if (key == "heard") {
+    if (key == "s") {
+      facts.since = decode_moment(value, at);
+    } else if (key == "g") {
+      decode_numbers(value, facts.rhythm.size(), [&](std::size_t position, std::uint32_t number) {
+        facts.rhythm[position] = static_cast<std::uint16_t>(number);
+      });
+    } else if (key == "status") {
+      facts.status = decode_status(value);
+    } else if (key == "told") {
+      told = decode_status(value);
+    } else if (key == "first") {
+      facts.first_known = decode_moment(value, at);
+    } else if (key == "ttl") {
+      facts.traits.ttl =
+          CompactTtl::from_code(static_cast<std::uint32_t>(value.get_uint64().value()));
+    } else if (key == "replays" || key == "ttls" || key == "ended" || key == "unavailable") {
+      decode_reading_facts(key, value, device);
+    } else if (key == "heard") {
       facts.last_heard = value.is_null() ? std::nullopt : std::optional(decode_moment(value, at));
     } else if (key == "idle") {
       facts.idle_since = at + checked_time(value.get_int64());
@@ -74,10 +149,8 @@ void decode_facts(simdjson::dom::object json, BootTime at, LoggedDevice& device)
       facts.offline = with_bridge ? OfflineMark::with_bridge : OfflineMark::announced;
     } else if (key == "bridge") {
       facts.bridge = value.get_string();
-    } else if (key == "held") {
-      facts.held = value.get_bool();
-    } else if (key == "placeholder") {
-      facts.placeholder = value.get_bool();
+    } else if (bool* flag = flag_named(key, facts)) {
+      *flag = value.get_bool();
     } else if (key == "notes") {
       const simdjson::dom::object notes = value.get_object();
       for (const auto note : notes) {
@@ -85,6 +158,7 @@ void decode_facts(simdjson::dom::object json, BootTime at, LoggedDevice& device)
       }
     }
   }
+  facts.announced = told.value_or(facts.status);
 }
 
 }  // namespace
@@ -120,6 +194,7 @@ bool RowDecoder::decode(const Row& row, LoggedDevice& device) {
     device.facts = {.last_heard = Moment::known(at)};
     device.readings.clear();
     device.notes.clear();
+    device.reading_facts.clear();
 
     const simdjson::dom::array names = parsers_->parse_names(row.names);
     const simdjson::dom::array values = parsers_->values.parse(row.values).get_array();

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/live/update.hpp"
+#include "storage/live/device_view.hpp"
 #include "storage/snapshot/format.hpp"
 
 namespace edgestate::snapshot {
@@ -16,6 +16,8 @@ struct LoggedDevice {
   /// Each with a value and a time.
   std::vector<FieldChange> readings;
   std::vector<NoteChange> notes;
+  /// Empty, or one for each reading.
+  std::vector<ReadingFacts> reading_facts;
 };
 
 class RowDecoder {

@@ -17,6 +17,7 @@ class RowEncoder {
   std::string names_;
   std::string values_;
   std::vector<Moment> moments_;
+  std::vector<ReadingFacts> reading_facts_;
 };
 
 }  // namespace edgestate::snapshot

@@ -51,14 +51,16 @@ class HomieDecoder : public Decoder {
 
   static Verdict decode_state(Decoding& message) {
     if (message.payload().empty()) {
-      return message.submit({.removes = true});
+      return message.submit({.evidence = Evidence::removal});
     }
     const std::string_view word = message.payload().word();
-    Availability availability = Availability::unchanged;
-    if (spells(word, {"init", "ready", "sleeping", "alert"})) {
-      availability = Availability::online;
+    Evidence availability = Evidence::none;
+    if (spells(word, {"init", "ready", "alert"})) {
+      availability = Evidence::online;
+    } else if (spells(word, {"sleeping"})) {
+      availability = Evidence::asleep;
     } else if (spells(word, {"lost", "disconnected"})) {
-      availability = Availability::offline;
+      availability = Evidence::offline;
     }
     return message.submit_hub_availability(availability);
   }
@@ -76,9 +78,9 @@ class HomieDecoder : public Decoder {
       add_typed(message, field, *property.text, property.declared);
     }
     const NoteChange note = property.to_note(message.fields(), field);
-    return message.submit({.notes = std::span(&note, 1),
-                           .reading_ends_offline = false,
-                           .hearing = text.empty() ? Hearing::none : Hearing::direct});
+    // Only `$state` says whether the device is back.
+    return message.submit({.evidence = text.empty() ? Evidence::none : Evidence::relayed_report,
+                           .notes = std::span(&note, 1)});
   }
 
   static Verdict decode_datatype(Decoding& message, std::string_view field) {

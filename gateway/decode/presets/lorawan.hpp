@@ -10,7 +10,7 @@
 namespace edgestate::decode::lorawan {
 
 /// Meters report once a day.
-inline constexpr Ttl ttl{std::chrono::hours{26}};
+inline constexpr Ttl ttl = Ttl::learned(std::chrono::hours{26});
 
 /// Both servers leave out a number that is zero.
 inline void add_number(Fields& fields, std::string_view name, Json number) {

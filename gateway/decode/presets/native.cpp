@@ -23,7 +23,7 @@ class NativeDecoder : public Decoder {
     if (levels.size() > 3) {
       message.add_payload(message.field_name(levels.subspan(3)), /*damaged_objects_are_text=*/true);
     } else if (payload.empty()) {
-      return message.submit({.removes = true});
+      return message.submit({.evidence = Evidence::removal});
     } else {
       add_native_state(message);
     }
@@ -39,10 +39,9 @@ class NativeDecoder : public Decoder {
 
  private:
   static void notice_delta(Decoding& message) {
-    const auto& observer = message.environment().on_retained_command;
-    if (observer && message.replayed()) {
+    if (message.replayed()) {
       message.extend_id(text_of(message.levels().first(2)));
-      observer(message.id());
+      message.environment().effects.notice_retained_command(message.id());
     }
   }
 };

@@ -54,11 +54,11 @@ class OpenMqttGatewayDecoder : public Decoder {
     const auto [state, presence] = advert.pick("state", "presence");
     if (state.text() == "offline" || presence.text() == "absent") {
       return device->facts().bridge == gateway
-                 ? message.submit_availability(Availability::offline)
+                 ? message.submit_availability(Evidence::offline)
                  : ignored("another gateway has heard the device since");
     }
     if (presence.text() == "present") {
-      return message.submit_availability(Availability::online);
+      return message.submit_availability(Evidence::online);
     }
     return submit_advert(message, advert, gateway);
   }
@@ -71,8 +71,7 @@ class OpenMqttGatewayDecoder : public Decoder {
     });
     // Even an advertisement with nothing to store shows that the device is in range again.
     return message.submit_through(
-        gateway,
-        {.availability = message.replayed() ? Availability::unchanged : Availability::online});
+        gateway, {.evidence = message.replayed() ? Evidence::report : Evidence::online});
   }
 };
 

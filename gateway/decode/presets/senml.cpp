@@ -274,7 +274,7 @@ Preset senml_preset() {
   return {.name = "senml",
           .base = "senml",
           .filters = {"#"},
-          .defaults = {.ttl = Ttl{std::chrono::hours{1}}},
+          .defaults = {.ttl = Ttl::learned(std::chrono::hours{1})},
           .make = make_decoder<senml::SenmlDecoder>};
 }
 

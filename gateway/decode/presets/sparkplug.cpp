@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gateway/core/text.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/presets/sparkplug/metrics.hpp"
 #include "gateway/decode/words.hpp"
@@ -24,47 +25,40 @@ constexpr std::array<NoteChange, 1> forget_table = {{{.key = table_note}}};
 constexpr Duration rebirth_gap_for_a_node = std::chrono::minutes{1};
 constexpr Duration rebirth_gap_for_all = std::chrono::milliseconds{100};
 
-/// Empty if there is none.
-std::string note_of(Decoding& message, std::string_view id, std::string_view key) {
-  const std::optional<DeviceView> device = message.find(id);
-  return device ? device->note(key).value_or("") : "";
+/// The levels after the namespace. RabbitMQ turns its dot into a slash, which the root filter
+/// takes.
+Levels levels_of(const Decoding& message) {
+  return message.levels().subspan(message.routing().base.empty() ? 2 : 0);
 }
 
 /// Whether the broker has been lost since the device's birth. A later birth may then have gone
 /// unheard, with other aliases and another bdSeq.
 bool birth_is_in_doubt(Decoding& message) {
-  return note_of(message, message.id(), outages_note) !=
+  return message.note_of(message.id(), outages_note) !=
          std::to_string(message.environment().outages);
 }
 
 /// The id of the node that sent the message.
 std::string_view node_of(Decoding& message) {
-  const Levels levels = message.levels();
+  const Levels levels = levels_of(message);
   return message.id_of(message.fields().keep({levels[0], "/", levels[2]}));
 }
 
-/// The ids of a node's devices, which follow each other in the store.
-std::vector<std::string> devices_of(Decoding& message, std::string_view node) {
-  const std::string prefix = std::string(node) + '/';
-  std::vector<std::string> ids;
-  message.environment().store.scan(prefix, message.arrived(), Scope::stored,
-                                   [&](const DeviceView& device) {
-                                     if (!device.id().starts_with(prefix)) {
-                                       return false;
-                                     }
-                                     ids.emplace_back(device.id());
-                                     return true;
-                                   });
-  return ids;
+/// Messages of the node may have been missed. One counter covers it and its devices.
+void report_gap(Decoding& message, std::string_view node) {
+  message.apply({.device = node, .evidence = Evidence::gap});
+  for (const std::string& id : message.ids_under(node)) {
+    message.apply({.device = id, .evidence = Evidence::gap});
+  }
 }
 
 /// spBv1.0/<group>/N{BIRTH,DATA,DEATH}/<node>, and D{BIRTH,DATA,DEATH} with a further /<device>
 class SparkplugDecoder : public Decoder {
  public:
-  explicit SparkplugDecoder(const SourceConfig& config) : asks_(config.request_rebirth) {}
+  explicit SparkplugDecoder(const SourceConfig& config) : asks_(config.request_state) {}
 
   Verdict decode(Decoding& message) override {
-    const Levels levels = message.levels();
+    const Levels levels = levels_of(message);
     const bool is_node = levels.size() == 3 && is_one_of(levels[1], "NDATA", "NBIRTH", "NDEATH");
     const bool is_device = levels.size() == 4 && is_one_of(levels[1], "DDATA", "DBIRTH", "DDEATH");
     if (!is_node && !is_device) {
@@ -78,25 +72,50 @@ class SparkplugDecoder : public Decoder {
     }
     message.extend_id(levels[0]);
     message.extend_id(text_of(levels.subspan(2)));
-    const Envelope payload = read_payload(message.payload().bytes(), message.fields().arena());
-    if (asks_) {
-      watch_sequence(message, payload);
+    Verdict verdict;
+    try {
+      verdict = decode_payload(message, levels[1].substr(1), is_node);
+    } catch (const Rejection& rejection) {
+      verdict = rejection.verdict;
     }
-    if (payload.is_compressed) {
-      return ignored("the payload is compressed");
+    // What it would have changed is not known.
+    if (verdict.rejected() && !message.replayed()) {
+      if (levels[1] == "NBIRTH") {
+        report_gap(message, message.id());
+      } else {
+        message.apply({.device = message.id(), .evidence = Evidence::gap});
+      }
     }
-    const std::string_view event = levels[1].substr(1);
-    if (event == "BIRTH") {
-      return decode_birth(message, payload, is_node);
+    return verdict;
+  }
+
+  /// After a restart or an outage, asks one known node at each step to send its births again.
+  void step(Decoding& context) override {
+    const std::uint64_t outages = context.environment().outages;
+    if (!asks_ || (asking_after_ == outages && next_to_ask_.empty())) {
+      return;
     }
-    const std::string packed = note_of(message, message.id(), table_note);
-    MetricTable table(packed);
-    if (birth_is_in_doubt(message)) {
-      table.forget_aliases();
+    const std::string prefix = std::string(context.routing().source) + '/';
+    if (std::exchange(asking_after_, outages) != outages) {
+      next_to_ask_ = prefix;
     }
-    const Findings findings = add_metrics(message, payload, table, /*is_birth=*/false);
-    return event == "DATA" ? submit_data(message, findings, is_node)
-                           : submit_death(message, findings, is_node);
+    std::string id;
+    context.environment().store.scan(next_to_ask_, context.arrived(), Scope::stored,
+                                     [&id](const DeviceView& device) {
+                                       id = device.id();
+                                       return false;
+                                     });
+    const std::vector<std::string_view> segments = split_levels(id);
+    if (!id.starts_with(prefix) || segments.size() < 3) {
+      next_to_ask_ = id.starts_with(prefix) ? id : "";
+      return;
+    }
+    const std::string node(text_of(Levels(segments).first(3)));
+    const bool is_reborn = context.note_of(node, outages_note) == std::to_string(outages);
+    if (is_reborn || ask_for_rebirth(context, node) != Asked::wait) {
+      // No id holds this byte, so it comes after all the node's devices.
+      next_to_ask_ = id == node ? node : node + "/\xFF";
+    }
   }
 
   std::string advice() const override {
@@ -108,22 +127,43 @@ class SparkplugDecoder : public Decoder {
         "or that came before it lost the broker. {}",
         skipped_aliases_,
         asks_ ? "It asks such nodes for a rebirth."
-              : "Restart those nodes, or set request_rebirth = true on the source.");
+              : "Restart those nodes, or set request_state = true on the source.");
   }
 
  private:
+  enum class Asked : std::uint8_t { done, wait };
+
+  Verdict decode_payload(Decoding& message, std::string_view event, bool is_node) {
+    const Envelope payload = read_payload(message.payload().bytes(), message.fields().arena());
+    watch_sequence(message, payload);
+    if (payload.is_compressed) {
+      return ignored("the payload is compressed");
+    }
+    if (event == "BIRTH") {
+      return decode_birth(message, payload, is_node);
+    }
+    const std::string packed = message.note_of(message.id(), table_note);
+    MetricTable table(packed);
+    if (birth_is_in_doubt(message)) {
+      table.forget_aliases();
+    }
+    const Findings findings = add_metrics(message, payload, table, /*is_birth=*/false);
+    return event == "DATA" ? submit_data(message, findings, is_node)
+                           : submit_death(message, findings, is_node);
+  }
+
   /// Updates the message's device. Of a node that the source's lists leave out, it keeps what its
   /// devices need.
-  static Verdict submit(Decoding& message, Update update, bool is_node) {
+  static Verdict submit(Decoding& message, Observation observation, bool is_node) {
     if (is_node && !message.takes_device()) {
-      update.device = message.id();
-      message.apply(update);
+      observation.device = message.id();
+      message.apply(observation);
     }
-    return message.submit(update);
+    return message.submit(observation);
   }
 
   static Verdict decode_birth(Decoding& message, const Envelope& payload, bool is_node) {
-    const auto devices = is_node ? devices_of(message, message.id()) : std::vector<std::string>();
+    const auto devices = is_node ? message.ids_under(message.id()) : std::vector<std::string>();
     Verdict verdict;
     try {
       verdict = submit_birth(message, payload, is_node, !devices.empty());
@@ -135,10 +175,10 @@ class SparkplugDecoder : public Decoder {
     }
     // Even if there was no room for the birth: the old aliases would misname the data after it.
     for (const std::string& id : devices) {
-      message.apply({.device = id, .notes = forget_table, .hearing = Hearing::none});
+      message.apply({.device = id, .evidence = Evidence::gap, .notes = forget_table});
     }
     if (verdict.rejected()) {
-      message.apply({.device = message.id(), .notes = forget_table, .hearing = Hearing::none});
+      message.apply({.device = message.id(), .evidence = Evidence::gap, .notes = forget_table});
     }
     return verdict;
   }
@@ -156,14 +196,14 @@ class SparkplugDecoder : public Decoder {
       notes[1].bytes = bd_seq;
     }
     return submit(message,
-                  {.notes = notes, .availability = Availability::online, .is_bridge = has_devices},
+                  {.evidence = Evidence::full_report, .notes = notes, .is_bridge = has_devices},
                   is_node);
   }
 
   Verdict submit_data(Decoding& message, const Findings& findings, bool is_node) {
     if (findings.unknown_aliases > 0 && message.takes_device()) {
       skipped_aliases_ += findings.unknown_aliases;
-      ask_for_rebirth(message);
+      ask_sender(message);
       // Taken as a sign of life, it would make values fresh that it may just have changed.
       if (message.fields().changes().empty()) {
         return ignored("its metrics have only aliases, and the birth that names them was missed");
@@ -171,77 +211,89 @@ class SparkplugDecoder : public Decoder {
     }
     const std::optional<DeviceView> node = is_node ? message.find(message.id()) : std::nullopt;
     const bool comes_back = node && node->facts().offline != OfflineMark::none;
-    return message.submit({.is_bridge = comes_back && !devices_of(message, message.id()).empty()});
+    return message.submit({.is_bridge = comes_back && !message.ids_under(message.id()).empty()});
   }
 
   static Verdict submit_death(Decoding& message, const Findings& findings, bool is_node) {
     message.fields().changes().clear();
+    message.fields().marks().clear();
     std::vector<std::string> devices;
     if (is_node) {
       const std::string born_with =
-          birth_is_in_doubt(message) ? "" : note_of(message, message.id(), bd_seq_note);
+          birth_is_in_doubt(message) ? "" : message.note_of(message.id(), bd_seq_note);
       if (findings.bd_seq && !born_with.empty() && born_with != std::to_string(*findings.bd_seq)) {
         return ignored("its bdSeq shows it to be the last will of an earlier connection");
       }
-      devices = devices_of(message, message.id());
+      devices = message.ids_under(message.id());
     }
     for (const std::string& id : devices) {
       message.apply(
-          {.device = id, .notes = forget_table, .availability = Availability::offline_with_bridge});
+          {.device = id, .evidence = Evidence::offline_with_bridge, .notes = forget_table});
     }
-    return submit(message,
-                  {.notes = forget_table,
-                   .availability = Availability::offline,
-                   .is_bridge = !devices.empty()},
-                  is_node);
+    return submit(
+        message,
+        {.evidence = Evidence::offline, .notes = forget_table, .is_bridge = !devices.empty()},
+        is_node);
   }
 
-  /// Asks for a rebirth if `seq` shows that a change, or even a birth, has been lost.
+  /// A step of `seq` other than 1 shows that a change, or even a birth, has been lost.
   void watch_sequence(Decoding& message, const Envelope& payload) {
-    const std::string_view type = message.levels()[1];
+    const std::string_view type = levels_of(message)[1];
     if (!payload.seq || message.replayed() || type == "NDEATH") {
       return;
     }
     const std::string_view node = node_of(message);
-    const std::string expected = note_of(message, node, seq_note);
+    const std::string expected = message.note_of(node, seq_note);
     // A node's count starts with the first message that the source's lists take.
     if (expected.empty() && !message.takes_device()) {
       return;
     }
     const std::string next = std::to_string((*payload.seq + 1) % 256);
     const NoteChange note{.key = seq_note, .bytes = next};
-    message.apply({.device = node, .notes = std::span(&note, 1), .hearing = Hearing::none});
+    message.apply({.device = node, .evidence = Evidence::none, .notes = std::span(&note, 1)});
     if (type != "NBIRTH" && !expected.empty() && expected != std::to_string(*payload.seq)) {
-      ask_for_rebirth(message);
+      report_gap(message, node);
+      ask_sender(message);
     }
   }
 
-  void ask_for_rebirth(Decoding& message) {
-    const BootTime now = message.arrived();
-    if (!asks_ || message.replayed() || (last_asked_ && now - *last_asked_ < rebirth_gap_for_all)) {
-      return;
+  void ask_sender(Decoding& message) {
+    if (asks_ && !message.replayed()) {
+      ask_for_rebirth(message, node_of(message));
     }
-    const Levels levels = message.levels();
-    const std::string_view node = node_of(message);
-    const auto asked = parse_number<Duration::rep>(note_of(message, node, asked_note));
-    if (asked && now - BootTime{Duration{*asked}} < rebirth_gap_for_a_node) {
-      return;
+  }
+
+  Asked ask_for_rebirth(Decoding& message, std::string_view node) {
+    const BootTime now = message.arrived();
+    const auto asked = parse_number<Duration::rep>(message.note_of(node, asked_note));
+    if ((last_asked_ && now - *last_asked_ < rebirth_gap_for_all) ||
+        (asked && now - BootTime{Duration{*asked}} < rebirth_gap_for_a_node)) {
+      return Asked::wait;
     }
     const std::string time = std::to_string(now.time_since_epoch().count());
     const NoteChange note{.key = asked_note, .bytes = time};
-    if (message.apply({.device = node, .notes = std::span(&note, 1), .hearing = Hearing::none})
-            .applied()) {
+    const std::vector<std::string_view> segments = split_levels(node);
+    // An id that came by HTTP can hold what no topic may.
+    const bool is_topic = node.find_first_of("+#") == node.npos && printable(node) == node;
+    if (is_topic && message.apply({.device = node, .evidence = Evidence::none, .notes = {&note, 1}})
+                        .applied()) {
       last_asked_ = now;
       const Environment& environment = message.environment();
-      environment.publish(
-          {.topic = fmt::format("{}{}/NCMD/{}", message.routing().base, levels[0], levels[2]),
+      const std::string_view base = message.routing().base;
+      environment.effects.publish(
+          {.topic = fmt::format("{}{}/NCMD/{}", base.empty() ? "spBv1.0/" : base, segments[1],
+                                segments[2]),
            .payload = rebirth_request(environment.clock.to_wall(now))});
     }
+    return Asked::done;
   }
 
   bool asks_;
   std::uint64_t skipped_aliases_ = 0;
   std::optional<BootTime> last_asked_;
+  /// The count of outages for which `step` is asking, and the id after which it goes on.
+  std::optional<std::uint64_t> asking_after_;
+  std::string next_to_ask_;
 };
 
 }  // namespace
@@ -251,6 +303,7 @@ Preset sparkplug_preset() {
   return {.name = "sparkplug",
           .base = "spBv1.0",
           .filters = {"#"},
+          .root_filters = {"spBv1/0/#"},
           .defaults = {.ttl = Ttl::while_online()},
           .make = make_decoder<sparkplug::SparkplugDecoder>};
 }

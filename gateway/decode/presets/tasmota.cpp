@@ -4,6 +4,9 @@
 namespace edgestate::decode {
 namespace {
 
+/// Zigbee sensors on batteries report about hourly.
+constexpr Ttl zigbee_ttl = Ttl::learned(std::chrono::hours{25});
+
 /// {tele,stat}/<name of one or more levels>/<leaf>, or <name>/{tele,stat}/<leaf>
 class TasmotaDecoder : public Decoder {
  public:
@@ -53,7 +56,7 @@ class TasmotaDecoder : public Decoder {
     message.extend_id(name);
     Payload& payload = message.payload();
     if (payload.empty()) {
-      return message.submit({.removes = true});
+      return message.submit({.evidence = Evidence::removal});
     }
     if (leaf == "LWT") {
       return message.submit_hub_availability(availability_of(payload.word()), {.creates = true});
@@ -91,13 +94,14 @@ class TasmotaDecoder : public Decoder {
     }
     date_replay(message, object);
     message.fields().add_members(object);
-    Update update;
+    Observation observation;
     // With SetOption89, a Zigbee bridge gives each of its sensors a level below its own.
     const std::size_t slash = name.rfind('/');
     if (is_sensor && slash != std::string_view::npos && object["ZbReceived"]) {
-      update.bridge = message.id_of(name.substr(0, slash));
+      observation.bridge = message.id_of(name.substr(0, slash));
+      observation.traits = {.ttl = zigbee_ttl};
     }
-    return message.submit(update);
+    return message.submit(observation);
   }
 
   static Verdict submit_result(Decoding& message, Json result) {
@@ -118,7 +122,8 @@ Preset tasmota_preset() {
   return {.name = "tasmota",
           .filters = {"tele/#", "stat/#", "+/tele/+", "+/stat/+"},
           .chatter = {"cmnd/#", "+/cmnd/+", "tasmota/discovery/#"},
-          .defaults = {.ttl = Ttl{std::chrono::minutes{15}}},
+          .defaults = {.ttl = Ttl::learned(std::chrono::minutes{15}),
+                       .field_ttl = {{"ZbReceived.*", zigbee_ttl}}},
           .make = make_decoder<TasmotaDecoder>};
 }
 

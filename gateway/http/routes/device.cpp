@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "gateway/control/desired_state.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/http/device_json.hpp"
 #include "gateway/http/routes.hpp"
@@ -89,7 +90,15 @@ void patch_device(const Call& call) {
 void delete_device(const Call& call) {
   check_preconditions(call);
   check_lease_allows_deletion(call);
-  const Outcome outcome = call.services.store.apply({.device = call.id, .removes = true}, call.now);
+  // A hidden bridge, or a device that is already missing, has nothing for a user to delete.
+  const auto stored = call.services.store.find(call.id, call.now, Scope::stored);
+  if (stored && stored->facts().placeholder && control::read_desired(*stored).empty()) {
+    call.reply->send({.status = 204});
+    return;
+  }
+  const Outcome outcome =
+      call.services.store.observe({.device = call.id, .evidence = Evidence::removal}, call.now)
+          .outcome;
   if (outcome != Outcome::applied) {
     throw Problem(400, std::string(describe(outcome)));
   }

@@ -20,15 +20,26 @@ constexpr unsigned max_page_size = 1000;
 struct DeviceFilter {
   std::string group;
   std::vector<Status> statuses;
-  /// In lower case.
+  // These two are case-folded.
   std::string text;
+  std::string area;
   bool with_stale_reading = false;
+  std::optional<bool> problem;
+
+  bool keeps_names(const DeviceView& device) const {
+    const DeviceInfo info = device.info();
+    const auto holds_text = [this](std::string_view name) {
+      return fold_case(name).find(text) != std::string::npos;
+    };
+    return (area.empty() || fold_case(info.area) == area) &&
+           (holds_text(device.id()) || holds_text(info.name) || holds_text(info.area));
+  }
 
   bool keeps(const DeviceView& device) const {
-    if (!group.empty() && device.group() != group) {
+    if ((!group.empty() && device.group() != group) || (problem && device.problem() != problem)) {
       return false;
     }
-    if (!text.empty() && std::ranges::search(device.id(), text, {}, lower_letter).empty()) {
+    if ((!text.empty() || !area.empty()) && !keeps_names(device)) {
       return false;
     }
     if (!statuses.empty() && std::ranges::count(statuses, device.presence().status) == 0) {
@@ -54,8 +65,12 @@ Status parse_status(std::string_view name) {
 
 DeviceFilter parse_filter(const Request& request) {
   DeviceFilter filter{.group = std::string(request.parameter("group").value_or("")),
-                      .text = lower_case(request.parameter("q").value_or("")),
+                      .text = fold_case(request.parameter("q").value_or("")),
+                      .area = fold_case(request.parameter("area").value_or("")),
                       .with_stale_reading = request.flag("stale", false)};
+  if (request.parameter("problem")) {
+    filter.problem = request.flag("problem", false);
+  }
   for (const std::string_view name : split_list(request.parameter("status").value_or(""))) {
     if (const Status status = parse_status(name);
         std::ranges::count(filter.statuses, status) == 0) {

@@ -30,6 +30,7 @@ void write_group(JsonWriter& json, const GroupStats& group) {
   json.member("silent", group.silent);
   json.member("offline", group.offline);
   json.member("missing", group.missing);
+  json.member("problems", group.problems);
   json.member("used_bytes", group.used_bytes);
   json.member("max_bytes", group.max_bytes);
   json.member("pinned", group.pinned);
@@ -63,6 +64,7 @@ void write_mqtt(JsonWriter& json, const Services& services, const IngestStats& i
   json.member("dropped_outgoing", link.dropped_outgoing);
   json.member("dropped_by_broker", link.dropped_by_broker);
   json.member("distrusted_times", ingest.distrusted_times);
+  json.member("late_readings", ingest.late_readings);
   json.end_object();
 }
 

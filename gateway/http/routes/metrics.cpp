@@ -53,6 +53,9 @@ void append_ingest_figures(std::string& out, const IngestStats& ingest) {
   append_figure(out, "edgestate_distrusted_times_total",
                 "Payload times that were replaced by the time of arrival.",
                 ingest.distrusted_times);
+  append_figure(out, "edgestate_late_readings_total",
+                "Live readings that were dropped because their time was too old.",
+                ingest.late_readings);
 
   // Sources can share a name, and a series must not appear twice.
   std::map<std::string_view, std::uint64_t> by_name;
@@ -116,6 +119,11 @@ void append_group_figures(std::string& out, const std::vector<GroupStats>& group
     devices.sample(out, {{"group", group.name}, {"status", "offline"}}, group.offline);
     devices.sample(out, {{"group", group.name}, {"status", "missing"}}, group.missing);
   }
+  const Metric problems{"edgestate_group_problems", "A group's devices that need a person."};
+  problems.begin(out);
+  for (const GroupStats& group : groups) {
+    problems.sample(out, {{"group", group.name}}, group.problems);
+  }
   const Metric used{"edgestate_group_used_bytes", "Memory that a group's devices take."};
   used.begin(out);
   for (const GroupStats& group : groups) {
@@ -132,6 +140,36 @@ void append_up(std::string& out, const Metric& metric, const DeviceView& device,
                const ClockState& /*clock*/) {
   metric.sample(out, {{"device", device.id()}, {"group", device.group()}},
                 one_if(device.presence().status == Status::online));
+}
+
+void append_problem(std::string& out, const Metric& metric, const DeviceView& device,
+                    const ClockState& /*clock*/) {
+  metric.sample(out, {{"device", device.id()}, {"group", device.group()}},
+                one_if(device.problem()));
+}
+
+void append_info(std::string& out, const Metric& metric, const DeviceView& device,
+                 const ClockState& /*clock*/) {
+  if (const DeviceInfo info = device.info(); info != DeviceInfo{}) {
+    metric.sample(out,
+                  {{"device", device.id()},
+                   {"group", device.group()},
+                   {"name", info.name},
+                   {"area", info.area},
+                   {"model", info.model},
+                   {"manufacturer", info.manufacturer},
+                   {"power", info.power}},
+                  one_if(true));
+  }
+}
+
+void append_units(std::string& out, const Metric& metric, const DeviceView& device,
+                  const ClockState& /*clock*/) {
+  for (const auto& [field, unit] : device.description().units) {
+    metric.sample(
+        out, {{"device", device.id()}, {"group", device.group()}, {"field", field}, {"unit", unit}},
+        one_if(true));
+  }
 }
 
 void append_last_seen(std::string& out, const Metric& metric, const DeviceView& device,
@@ -153,8 +191,11 @@ void append_readings(std::string& out, const Metric& metric, const DeviceView& d
   });
 }
 
-constexpr std::array<DeviceMetric, 3> device_metrics{{
+constexpr std::array<DeviceMetric, 6> device_metrics{{
     {{"edgestate_device_up", "Whether the device is online."}, append_up},
+    {{"edgestate_device_problem", "Whether the device needs a person."}, append_problem},
+    {{"edgestate_device_info", "Always 1; the labels say what the device is."}, append_info},
+    {{"edgestate_reading_info", "Always 1; the label holds the field's unit."}, append_units},
     {{"edgestate_device_last_seen_timestamp_seconds", "When the device was last heard from."},
      append_last_seen},
     {{"edgestate_reading", "A fresh reading. Stale ones are left out."}, append_readings},

@@ -104,6 +104,16 @@ void Draft::set(Slot& slot, const Value& value, Stamp stamp) {
   }
 }
 
+std::optional<std::string> Draft::note(std::string_view key) {
+  const Slot* slot = find(note_name(key));
+  if (slot == nullptr || slot->erased) {
+    return std::nullopt;
+  }
+  std::string scratch;
+  return std::string(slot->new_blob.empty() ? slot->entry.value.text(texts_, scratch)
+                                            : slot->new_blob);
+}
+
 void Draft::set_note(const NoteChange& note) {
   const std::string name = note_name(note.key);
   Slot* slot = find(name);
@@ -158,6 +168,17 @@ bool Draft::holds(const Slot& slot, const Value& value) {
   return slot.new_blob.empty() && slot.entry.value.unpack(texts_, scratch) == value;
 }
 
+std::size_t Draft::content_bytes() const {
+  std::size_t bytes = 0;
+  for (const Slot& slot : slots_) {
+    if (!slot.erased) {
+      const PackedValue value = slot.entry.value;
+      bytes += slot.name.size() + (value.is_blob() ? value.blob_length() : value.bytes().size());
+    }
+  }
+  return bytes;
+}
+
 [[gnu::flatten]] Body Draft::encode() {
   TextId longest_id = 0;
   if (needs_settling_) {
@@ -168,7 +189,7 @@ bool Draft::holds(const Slot& slot, const Value& value) {
   for (const Slot& slot : slots_) {
     if (!slot.erased) {
       const Entry& entry = slot.entry;
-      writer.write(entry.name == no_text ? longest_id : entry.name, entry.stamp, entry.value);
+      writer.write(entry.name == no_text ? longest_id : entry.name, entry);
     }
   }
   body_ = writer.body();

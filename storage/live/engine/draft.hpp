@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <memory_resource>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -49,12 +50,16 @@ class Draft {
   /// The readings with this name, or whose names go on from it with a dot.
   std::vector<Slot*> subtree(std::string_view name);
 
+  std::optional<std::string> note(std::string_view key);
+
   /// Text must outlive the draft's use.
   void set(Slot& slot, const Value& value, Stamp stamp);
   void set_note(const NoteChange& note);
   void erase(Slot& slot);
   bool holds(const Slot& slot, const Value& value);
 
+  /// The length of its names and values. It costs more than that to hold them.
+  std::size_t content_bytes() const;
   /// The body, at least as long as it will be once settled.
   Body encode();
   /// The most that its new names can cost.

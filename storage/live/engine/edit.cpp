@@ -4,47 +4,80 @@
 
 namespace edgestate::live {
 
-bool is_pinned(const Rules& rules, const Placement& placement, const Life& life) {
+namespace {
+
+Circumstances circumstances_for(State& state, std::string_view id, Ref ref,
+                                const std::optional<Placement>& placement) {
+  if (placement) {
+    const Policy& policy = state.groups.rules().policies_of(placement->group)[placement->source];
+    return {state.conditions, policy, state.override_of(id)};
+  }
+  // New settings reach a device with the sweep, or with its next change if that comes first.
+  if (state.devices.group_of(ref).retired) {
+    place_anew(state, ref);
+    if (state.sweep.resets_use_stamps) {
+      state.devices[ref].use_stamp = state.use_clock().first_stamp() & UseClock::stamp_mask;
+    }
+  }
+  return state.circumstances_of(ref);
+}
+
+}  // namespace
+
+bool is_pinned(const Rules& rules, const Placement& placement, const PresenceRecord& record) {
   // A pinned group keeps its devices, but not every placeholder that stray topics make.
-  return placement.expected || life.held || (!life.placeholder && rules.pins(placement));
+  return placement.expected || record.held || (!record.placeholder && rules.pins(placement));
 }
 
-void regroup(State& state, Ref ref) {
-  if (!state.devices.group_of(ref).retired) {
-    return;
-  }
+void place_anew(State& state, Ref ref) {
   Record& record = state.devices[ref];
-  const Placement placement = state.groups.place(record.id());
+  const Placement placement = state.place(record.id());
+  record.presence.expected = placement.expected;
   state.devices.set_membership(ref, placement,
-                               is_pinned(state.groups.rules(), placement, record.life));
-  if (state.sweep.resets_use_stamps) {
-    record.use_stamp = state.use_clock().first_stamp() & UseClock::stamp_mask;
-  }
+                               is_pinned(state.groups.rules(), placement, record.presence));
 }
 
-Edit::Edit(State& state, std::string_view id, Ref ref) : state_(state), id_(id), ref_(ref) {
+Edit::Edit(State& state, std::string_view id, Ref ref)
+    : state_(state),
+      id_(id),
+      ref_(ref),
+      placement_(is_new() ? std::optional(state.place(id)) : std::nullopt),
+      circumstances_(circumstances_for(state, id, ref, placement_)) {
   if (is_new()) {
-    placement_ = state.groups.place(id);
-    policy_ = &state.groups.rules().policies_of(placement_->group)[placement_->source];
-    life_.word_at = PackedTime{state.now};
+    record_.expected = placement_->expected;
+    record_.has_override = circumstances_.user != nullptr;
+    record_.connection = state.conditions.connection;
+    record_.set_contact(Contact::first_known, Moment::known(state.now));
+    record_.set_since(Status::silent, Moment::known(state.now));
     state.draft.load({});
     return;
   }
-  regroup(state, ref);
   const Record& record = state.devices[ref];
   state.devices.group_of(ref).queue_of(record).prefetch(record.queue_position);
-  policy_ = &state.devices.policy_of(ref);
-  life_ = record.life;
+  record_ = record.presence;
   std::string scratch;
   state.draft.load(state.devices.body(ref, scratch));
+  if (record_.connection != state.conditions.connection) {
+    take_outage(record_, state.conditions);
+    mark_gap();
+  }
+}
+
+void Edit::mark_gap() {
+  // On every reading, whatever its TTL: readings that are alike share their state's bytes, so the
+  // record does not grow.
+  for (Draft::Slot& slot : draft().slots()) {
+    slot.entry.state.set(ReadingState::after_gap);
+  }
 }
 
 bool Edit::set_bridge(std::string_view bridge) {
   const std::string_view wanted = bridge == id_ ? "" : bridge;
   const std::string_view present =
-      life_.bridge == no_text ? "" : without_mark(state_.texts.name(life_.bridge));
+      record_.bridge == no_text ? "" : without_mark(state_.texts.name(record_.bridge));
   if (wanted != present) {
     new_bridge_ = wanted;
+    circumstances_.bridge_down = state_.offline_since(wanted);
   }
   return new_bridge_.has_value();
 }
@@ -52,12 +85,13 @@ bool Edit::set_bridge(std::string_view bridge) {
 Outcome Edit::commit(Room room) {
   DeviceTable& devices = state_.devices;
   // Making room moves names, so all that needs them comes first.
-  readings_due_ = live::readings_due(state_, draft(), *policy_);
+  assessment_.emplace(record_, circumstances_, state_.now);
+  find_readings_due();
   collect_changes();
 
-  if (!is_new() && (devices[ref_].life.held != life_.held ||
-                    devices[ref_].life.placeholder != life_.placeholder)) {
-    placement_ = state_.groups.place(id_);
+  if (!is_new() && (devices[ref_].presence.held != record_.held ||
+                    devices[ref_].presence.placeholder != record_.placeholder)) {
+    placement_ = state_.place(id_);
   }
   if (const Outcome outcome = reserve(room); outcome != Outcome::applied) {
     return outcome;
@@ -65,13 +99,13 @@ Outcome Edit::commit(Room room) {
 
   Body body = draft().settle();
   if (new_bridge_) {
-    if (life_.bridge != no_text) {
-      state_.texts.release_name(life_.bridge);
+    if (record_.bridge != no_text) {
+      state_.texts.release_name(record_.bridge);
     }
-    life_.bridge =
+    record_.bridge =
         new_bridge_->empty() ? no_text : state_.texts.use_name(bridge_name(*new_bridge_));
   }
-  const bool pinned = placement_ && is_pinned(state_.groups.rules(), *placement_, life_);
+  const bool pinned = placement_ && is_pinned(state_.groups.rules(), *placement_, record_);
   if (is_new()) {
     ref_ = devices.insert(id_, body, *placement_, pinned);
     devices[ref_].use_stamp = state_.use_clock().first_stamp() & UseClock::stamp_mask;
@@ -89,6 +123,11 @@ Outcome Edit::reserve(Room room) {
   const auto cost =
       static_cast<std::int64_t>(devices.cost_with(ref_, id_.size(), draft().encode()));
   const auto old_cost = static_cast<std::int64_t>(is_new() ? 0 : devices.cost_of(ref_));
+  // A snapshot from before there was this limit must still open whole.
+  if (cost > std::max<std::int64_t>(old_cost, limits::device_bytes) && room != Room::restore &&
+      draft().content_bytes() > limits::device_bytes) {
+    return Outcome::device_too_large;
+  }
   std::uint64_t shared = draft().cost_of_new_names();
   if (new_bridge_ && !new_bridge_->empty()) {
     shared += state_.texts.cost_of(new_bridge_->size() + 1);
@@ -111,19 +150,46 @@ Outcome Edit::reserve(Room room) {
   return outcome;
 }
 
-bool Edit::settle_status() {
-  const Liveness liveness(state_, life_, *policy_, state_.now);
-  const bool must_tell = update_status(life_, liveness, state_.now);
-  if (life_.dirty && !state_.devices[ref_].life.dirty) {
+[[gnu::flatten]] void Edit::find_readings_due() {
+  const Policy& policy = circumstances_.policy;
+  const bool names_matter = !policy.user_field_ttl.empty() || !policy.preset_field_ttl.empty();
+  const Entry* previous = nullptr;
+  for (const Draft::Slot& slot : draft().slots()) {
+    const Entry& entry = slot.entry;
+    const bool is_like_previous = previous != nullptr && !names_matter &&
+                                  entry.stamp == previous->stamp && entry.state == previous->state;
+    if (is_like_previous || !slot.is_reading()) {
+      continue;
+    }
+    previous = &entry;
+    const Ttl ttl = assessment_->ttl_of(slot.name, entry.state.default_ttl());
+    if (!ttl.is_while_online()) {
+      const auto [stale_at, delete_at] =
+          assessment_->lifetime_of(entry.stamp.measured, entry.state, ttl);
+      const BootTime due = stale_at > state_.now ? stale_at : delete_at;
+      readings_due_ = std::min(readings_due_.value_or(never), due);
+    }
+  }
+}
+
+bool Edit::has_run_out() const {
+  return !readings_due_ && assessment_->delete_at() <= state_.now;
+}
+
+BootTime Edit::deadline() const {
+  const BootTime due = readings_due_ ? *readings_due_ : assessment_->delete_at();
+  return std::clamp(std::min(due, assessment_->next_change()), state_.now + Duration{1}, never);
+}
+
+void Edit::store_record() {
+  if (record_.dirty && !state_.devices[ref_].presence.dirty) {
     state_.tell([&](ChangeListener& listener) { listener.on_dirty(id_); });
   }
-  state_.devices.set_life(ref_, life_);
+  state_.devices.set_presence(ref_, record_);
   // A deadline that only moves later leaves the queue alone: the entry is put back when it pops.
-  const BootTime deadline = next_deadline(life_, liveness, readings_due_, state_.now);
-  if (deadline < state_.devices.deadline_of(ref_)) {
-    state_.devices.reschedule(ref_, deadline);
+  if (const BootTime due = deadline(); due < state_.devices.deadline_of(ref_)) {
+    state_.devices.reschedule(ref_, due);
   }
-  return must_tell;
 }
 
 void Edit::collect_changes() {
@@ -147,11 +213,21 @@ void Edit::collect_changes() {
 }
 
 void Edit::tell_update() {
-  if (life_.placeholder) {
+  if (record_.placeholder) {
     return;
   }
   const DeviceView view = state_.view(ref_, state_.now);
   state_.tell([&](ChangeListener& listener) { listener.on_update(view, state_.changes); });
+}
+
+void Edit::tell(News news) {
+  const DeviceView view = state_.view(ref_, state_.now);
+  if (news.status) {
+    state_.tell([&](ChangeListener& listener) { listener.on_status(view); });
+  }
+  if (news.problem) {
+    state_.tell([&](ChangeListener& listener) { listener.on_problem(view); });
+  }
 }
 
 }  // namespace edgestate::live

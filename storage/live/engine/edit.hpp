@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/live/engine/liveness.hpp"
 #include "storage/live/engine/state.hpp"
+#include "storage/live/presence/transitions.hpp"
 
 namespace edgestate::live {
 
 /// A change to one device, from loading it to storing it. The device is edited through `draft()`
-/// and `life()`; if the edit is dropped, or `commit` refuses it, the device is as it was.
+/// and `record()`; if the edit is dropped, or `commit` refuses it, the device is as it was.
 class Edit {
  public:
   /// What `commit` may do for memory.
@@ -26,25 +26,33 @@ class Edit {
   Edit(State& state, std::string_view id, Ref ref);
 
   bool is_new() const { return ref_ == no_ref; }
-  const Policy& policy() const { return *policy_; }
   Draft& draft() { return state_.draft; }
-  Life& life() { return life_; }
+  PresenceRecord& record() { return record_; }
+  const Circumstances& circumstances() const { return circumstances_; }
+  Assessment assess(BootTime at) const { return {record_, circumstances_, at}; }
   /// Empty for none. Returns whether that is a change.
   bool set_bridge(std::string_view bridge);
+  /// Any of its readings may have changed unseen.
+  void mark_gap();
 
   Outcome commit(Room room);
 
   // After a commit:
   Ref ref() const { return ref_; }
-  ReadingsDue readings_due() const { return readings_due_; }
-  /// Stores `life()` with its status brought up to date, and makes sure that the device's queue
-  /// entry is not late. Returns whether listeners must be told of its status.
-  bool settle_status();
+  const Assessment& assessment() const { return *assessment_; }
+  /// Whether it has nothing left to keep it in the store.
+  bool has_run_out() const;
+  /// When it next needs attention. Later than now.
+  BootTime deadline() const;
+  /// Stores `record()` as it stands, and makes sure that the device's queue entry is not late.
+  void store_record();
   /// Tells listeners what became of the readings.
   void tell_update();
+  void tell(News news);
 
  private:
   Outcome reserve(Room room);
+  void find_readings_due();
   void collect_changes();
 
   State& state_;
@@ -52,16 +60,18 @@ class Edit {
   Ref ref_;
   /// Worked out only where it is needed: for a new device, and when pinning may change.
   std::optional<Placement> placement_;
-  const Policy* policy_;
-  Life life_;
+  Circumstances circumstances_;
+  PresenceRecord record_;
   std::optional<std::string_view> new_bridge_;
-  ReadingsDue readings_due_;
+  std::optional<Assessment> assessment_;
+  /// When the first of its readings with a TTL turns stale or is deleted; none if it has none.
+  std::optional<BootTime> readings_due_;
   std::vector<std::string> erased_names_;
 };
 
-bool is_pinned(const Rules& rules, const Placement& placement, const Life& life);
+bool is_pinned(const Rules& rules, const Placement& placement, const PresenceRecord& record);
 
-/// Moves a device that is in a retired group to where the present settings put it.
-void regroup(State& state, Ref ref);
+/// Puts a device in the group, and the queue, that the present settings and overrides give it.
+void place_anew(State& state, Ref ref);
 
 }  // namespace edgestate::live

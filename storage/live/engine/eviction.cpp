@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "storage/live/engine/budget.hpp"
-#include "storage/live/engine/liveness.hpp"
 #include "storage/live/engine/removal.hpp"
 
 namespace edgestate::live {
@@ -47,7 +46,7 @@ Ref choose_victim(State& state, Group* group, bool spare_bridges) {
     const bool used_since = state.devices[ref].use_stamp != candidate->use_stamp;
     // Forgetting that a bridge is down would bring its devices back online.
     const bool spared =
-        (spare_bridges && holds_members_offline(state, ref)) || is_about_to_be_pinned(state, ref);
+        (spare_bridges && state.holds_members_offline(ref)) || is_about_to_be_pinned(state, ref);
     if (!used_since && !spared && ref != state.devices.followed()) {
       return ref;
     }

@@ -2,8 +2,6 @@
 
 #include <string>
 
-#include "storage/live/engine/liveness.hpp"
-
 namespace edgestate::live {
 namespace {
 
@@ -27,13 +25,13 @@ void remove_device(State& state, Ref ref, Removal cause) {
       [&](ChangeListener& listener) { listener.on_remove(state.view(ref, state.now), cause); });
 
   const Record& record = state.devices[ref];
-  const bool was_listed = !record.life.placeholder;
-  const bool frees_members = holds_members_offline(state, ref);
-  const bool goes_missing = was_listed && state.groups.rules().expected().contains(record.id());
+  const bool was_listed = !record.presence.placeholder;
+  const bool frees_members = state.holds_members_offline(ref);
+  const bool goes_missing = was_listed && state.expected.contains(record.id());
   const std::string id(frees_members || goes_missing ? record.id() : "");
 
   std::string scratch;
-  release_texts(state.texts, state.devices.body(ref, scratch), record.life.bridge);
+  release_texts(state.texts, state.devices.body(ref, scratch), record.presence.bridge);
   state.devices.erase(ref);
 
   if (was_listed && cause == Removal::evicted) {
@@ -51,8 +49,11 @@ void remove_device(State& state, Ref ref, Removal cause) {
 void bridge_changed(State& state, std::string_view bridge, bool online) {
   if (const TextId name = state.texts.find_name(bridge_name(bridge)); name != no_text) {
     state.sweep.wanted = true;
+    Outage& outage = state.conditions.bridge_outages.of(name);
     if (online) {
-      state.conditions.bridge_back_at.set(name, state.now);
+      outage.ended = state.now;
+    } else {
+      outage.began = state.now;
     }
   }
   state.tell([&](ChangeListener& listener) { listener.on_bridge(bridge, online, state.now); });

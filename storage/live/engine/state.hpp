@@ -1,46 +1,22 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "storage/live/device_view.hpp"
 #include "storage/live/engine/draft.hpp"
-#include "storage/live/engine/settings_trial.hpp"
+#include "storage/live/engine/pending_settings.hpp"
 #include "storage/live/engine/use_clock.hpp"
+#include "storage/live/presence/assessment.hpp"
 #include "storage/live/records/device_table.hpp"
 
 namespace edgestate::live {
-
-inline constexpr BootTime long_ago{-forever * 4};
-
-/// When each bridge last came back. Those whose names' ids collide share a time, which keeps the
-/// size fixed and can only lengthen their devices' grace.
-class BridgeReturns {
- public:
-  BridgeReturns() { times_.fill(long_ago); }
-
-  void set(TextId bridge, BootTime at) { times_[bridge % times_.size()] = at; }
-  BootTime of(TextId bridge) const { return times_[bridge % times_.size()]; }
-
- private:
-  std::array<BootTime, 1024> times_;
-};
-
-/// What bears on many devices' status at once.
-struct Conditions {
-  BootTime started;
-  bool broker_connected = true;
-  BootTime broker_lost_at = long_ago;
-  BootTime broker_back_at = long_ago;
-  std::optional<Duration> wall_offset;
-  BootTime wall_offset_since;
-  BridgeReturns bridge_back_at;
-};
 
 /// A pass over every device, in slices, after a change of conditions or settings.
 struct Sweep {
@@ -68,10 +44,27 @@ struct State {
   void advance_to(BootTime time) { now = std::max(now, time); }
 
   DeviceView view(Ref ref, BootTime at) const { return {*this, ref, devices[ref].id(), at}; }
-  /// Of an expected device that is not there.
+  /// Of an expected device that is not there. It has a placeholder, unless there was no room.
   DeviceView missing_view(std::string_view id, BootTime at) const {
-    return {*this, no_ref, id, at};
+    const Ref ref = devices.find(id);
+    return {*this, ref != no_ref && devices[ref].presence.expected ? ref : no_ref, id, at};
   }
+
+  const DeviceOverride* override_of(std::string_view id) const {
+    const auto found = overrides.find(id);
+    return found == overrides.end() ? nullptr : &found->second;
+  }
+  /// As `GroupTable::place`, where a device that the user watches is expected too.
+  Placement place(std::string_view id) const {
+    Placement placement = groups.place(id);
+    placement.expected = expected.contains(id);
+    return placement;
+  }
+  /// Since when the bridge of this id has been offline, if it is.
+  std::optional<Moment> offline_since(std::string_view bridge) const;
+  Circumstances circumstances_of(Ref ref) const;
+  /// Whether this record is an offline bridge that has devices behind it.
+  bool holds_members_offline(Ref ref) const;
 
   template <typename Call>
   void tell(Call call) const {
@@ -93,8 +86,14 @@ struct State {
   std::uint64_t expired = 0;
   std::uint64_t evicted = 0;
 
+  std::map<std::string, DeviceOverride, std::less<>> overrides;
+  /// The ids that groups expect or the user watches.
+  std::set<std::string, std::less<>> expected;
+  /// Those above this one may have no record yet.
+  std::optional<std::string> expected_placed_to;
+
   Sweep sweep;
-  std::unique_ptr<SettingsTrial> trial;
+  std::unique_ptr<PendingSettings> pending_settings;
   /// The group whose turn it is to have its queues popped.
   std::size_t next_group = 0;
 

@@ -7,7 +7,7 @@
 #include "storage/live/engine/budget.hpp"
 #include "storage/live/engine/edit.hpp"
 #include "storage/live/engine/eviction.hpp"
-#include "storage/live/engine/removal.hpp"
+#include "storage/live/engine/expected.hpp"
 
 namespace edgestate::live {
 namespace {
@@ -24,13 +24,15 @@ struct Aged {
 /// between that deadline and now are exactly the new ones, and readings need no mark.
 Aged age_readings(State& state, Edit& edit, BootTime deadline) {
   Aged aged;
+  const Assessment assessment = edit.assess(state.now);
   for (Draft::Slot& slot : edit.draft().slots()) {
-    const Ttl ttl = edit.policy().ttl_of(slot.name);
+    const Entry& entry = slot.entry;
+    const Ttl ttl = assessment.ttl_of(slot.name, entry.state.default_ttl());
     if (!slot.is_reading() || ttl.is_while_online()) {
       continue;
     }
     const auto [stale_at, delete_at] =
-        lifetime_of(state.conditions, edit.policy(), slot.entry.stamp.measured, ttl.length());
+        assessment.lifetime_of(entry.stamp.measured, entry.state, ttl);
     if (deadline <= stale_at && stale_at <= state.now) {
       aged.expired.emplace_back(slot.name);
     }
@@ -42,8 +44,8 @@ Aged age_readings(State& state, Edit& edit, BootTime deadline) {
   return aged;
 }
 
-/// Brings one device up to the present, and gives it its next deadline or removes it. Returns its
-/// weight.
+}  // namespace
+
 std::uint64_t review(State& state, Ref ref) {
   const std::uint64_t weight = slice_weight(state.devices.cost_of(ref));
   const std::string id(state.devices[ref].id());
@@ -58,34 +60,26 @@ std::uint64_t review(State& state, Ref ref) {
   // Deleting needs no memory, so this is never refused.
   edit.commit(Edit::Room::no_eviction);
   ref = edit.ref();
-  Life& life = edit.life();
-  life.dirty = life.dirty || aged.any_deleted;
-  if (life.vouched && !is_vouched(state.conditions, life)) {
-    // Keeps the time of this loss of the broker, which a later one must not move.
-    life.vouched = false;
-    if (life.offline == OfflineMark::none) {
-      life.word_at = PackedTime{state.conditions.broker_lost_at};
-    }
-  }
-  const bool status_changed = edit.settle_status();
+  PresenceRecord& record = edit.record();
+  record.dirty = record.dirty || aged.any_deleted;
+  const News news = conclude(record, edit.assessment(), state.now, std::nullopt);
+  edit.store_record();
   if (aged.any_deleted) {
     edit.tell_update();
   }
-  if (status_changed) {
-    const DeviceView view = state.view(ref, state.now);
-    state.tell([&](ChangeListener& listener) { listener.on_status(view); });
-  }
+  edit.tell(news);
 
-  const Liveness liveness(state, life, edit.policy(), state.now);
-  if (edit.readings_due().any_with_ttl || state.now < liveness.delete_at()) {
-    state.devices.reschedule(ref, next_deadline(life, liveness, edit.readings_due(), state.now));
-  } else if (holds_members_offline(state, ref)) {
+  if (!edit.has_run_out()) {
+    state.devices.reschedule(ref, edit.deadline());
+  } else if (state.holds_members_offline(ref)) {
     state.devices.reschedule(ref, state.now + std::chrono::minutes{1});
   } else {
-    remove_device(state, ref, Removal::expired);
+    remove_and_expect(state, id, Removal::expired);
   }
   return weight;
 }
+
+namespace {
 
 Ref next_due_in(const Group* group, BootTime now) {
   if (group == nullptr) {
@@ -172,24 +166,43 @@ bool shrink_to_caps(State& state) {
   return true;
 }
 
-bool continue_trial(State& state) {
+bool weigh_pending_settings(State& state) {
   // One regrouping at a time keeps the number of groups bounded.
-  if (state.trial && !state.groups.has_retired() && state.trial->count_slice(state)) {
-    const std::unique_ptr<SettingsTrial> trial = std::move(state.trial);
-    trial->conclude(state);
+  if (state.pending_settings && !state.groups.has_retired() &&
+      state.pending_settings->count_slice(state)) {
+    const std::unique_ptr<PendingSettings> pending = std::move(state.pending_settings);
+    pending->conclude(state);
   }
-  return state.trial != nullptr;
+  return state.pending_settings != nullptr;
 }
 
 }  // namespace
 
 bool do_upkeep(State& state) {
   const bool more_due = pop_due(state);
-  const bool more_to_count = continue_trial(state);
+  const bool more_to_count = weigh_pending_settings(state);
   const bool more_to_sweep = continue_sweep(state);
   const bool more_to_evict = shrink_to_caps(state);
+  const bool more_to_place = place_expected(state);
   state.pool.trim();
-  return more_due || more_to_count || more_to_sweep || more_to_evict;
+  return more_due || more_to_count || more_to_sweep || more_to_evict || more_to_place;
+}
+
+BootTime next_upkeep(const State& state) {
+  if (state.sweep.running || state.sweep.wanted || state.pending_settings ||
+      state.expected_placed_to) {
+    return state.now;
+  }
+  BootTime next = never;
+  for (const auto& group : state.groups.slots()) {
+    if (!group) {
+      continue;
+    }
+    for (const TtlQueue* queue : {&group->evictable, &group->pinned}) {
+      next = queue->size() > 0 ? std::min(next, queue->deadline_at(0)) : next;
+    }
+  }
+  return next;
 }
 
 }  // namespace edgestate::live

@@ -6,5 +6,10 @@ namespace edgestate::live {
 
 /// One slice of the work that time and new settings bring. Returns whether more is due.
 bool do_upkeep(State& state);
+BootTime next_upkeep(const State& state);
+
+/// Brings one device up to the present, and gives it its next deadline or removes it. Returns its
+/// weight in a slice of work.
+std::uint64_t review(State& state, Ref ref);
 
 }  // namespace edgestate::live

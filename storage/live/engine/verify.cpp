@@ -19,6 +19,7 @@ struct GroupTally {
   std::uint64_t bytes = 0;
   std::uint64_t pinned_bytes = 0;
   std::array<std::uint32_t, 3> counts{};
+  std::uint32_t problems = 0;
 };
 
 class Audit {
@@ -61,13 +62,14 @@ class Audit {
     } else {
       ++totals_.evictable;
     }
-    if (record.life.placeholder) {
+    if (record.presence.placeholder) {
       ++totals_.placeholders;
     } else {
       ++totals_.devices;
-      ++group.counts.at(static_cast<std::size_t>(record.life.counted));
+      ++group.counts.at(static_cast<std::size_t>(record.presence.counted));
     }
-    totals_.dirty += record.life.dirty ? 1 : 0;
+    group.problems += record.presence.problem ? 1 : 0;
+    totals_.dirty += record.presence.dirty ? 1 : 0;
     record_cost_ += devices_.heap().cost_of(record.size_class);
   }
 
@@ -78,8 +80,8 @@ class Audit {
     if (record.body_in_blob) {
       blob_cells_ += TextTable::cells_for(body.size());
     }
-    if (record.life.bridge != no_text) {
-      ++name_uses_[record.life.bridge];
+    if (record.presence.bridge != no_text) {
+      ++name_uses_[record.presence.bridge];
     }
     BodyReader reader(body);
     for (Entry entry; reader.read(entry);) {
@@ -114,7 +116,7 @@ class Audit {
       require(tally.records > 0 && tally.records == group.evictable.size() + group.pinned.size(),
               "a group's queues have one entry for each of its records");
       require(tally.bytes == group.bytes && tally.pinned_bytes == group.pinned_bytes &&
-                  tally.counts == group.counts,
+                  tally.counts == group.counts && tally.problems == group.problems,
               "a group's counts are the sum of its records");
       check_heap_order(group.evictable);
       check_heap_order(group.pinned);

@@ -1,117 +1,198 @@
 #include "storage/live/engine/write.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "storage/live/engine/expected.hpp"
 #include "storage/live/engine/merge.hpp"
+#include "storage/live/engine/overrides.hpp"
 #include "storage/live/engine/removal.hpp"
 
 namespace edgestate::live {
 namespace {
 
+/// An id may be a view of the store's own memory, which moves during a write.
+class IdCopy {
+ public:
+  explicit IdCopy(std::string_view id) : size_(id.copy(bytes_.data(), bytes_.size())) {}
+
+  std::string_view text() const { return {bytes_.data(), size_}; }
+
+ private:
+  std::array<char, limits::name_bytes> bytes_;
+  std::size_t size_;
+};
+
+Outcome check_observation(const Observation& observation) {
+  if (observation.bridge && observation.bridge->size() > limits::name_bytes) {
+    return Outcome::bad_id;
+  }
+  return check_sizes(observation.fields, observation.notes);
+}
+
+bool is_live_reading(const Observation& observation, const Proof& proof) {
+  return !observation.replayed && proof.alive == Proof::Alive::yes &&
+         std::ranges::any_of(observation.fields,
+                             [](const FieldChange& change) { return change.value.has_value(); });
+}
+
+/// Whether a sign of life would keep any of its readings fresh for longer.
+bool freshness_follows_status(Edit& edit, BootTime now) {
+  const Assessment assessment = edit.assess(now);
+  return std::ranges::any_of(edit.draft().slots(), [&](const Draft::Slot& slot) {
+    const Ttl ttl = assessment.ttl_of(slot.name, slot.entry.state.default_ttl());
+    return slot.is_reading() && (ttl.is_while_online() || ttl.is_learned());
+  });
+}
+
+/// One observation on its way into one device.
+class Write {
+ public:
+  Write(State& state, std::string_view id, Ref ref, const Observation& observation,
+        const Proof& proof, BootTime arrived)
+      : state_(state),
+        id_(id),
+        observation_(observation),
+        proof_(proof),
+        arrived_(arrived),
+        edit_(state, id, ref),
+        before_(edit_.record()) {}
+
+  Receipt run() {
+    PresenceRecord& record = edit_.record();
+    if (observation_.traits) {
+      record.set_traits(*observation_.traits);
+    }
+    const IdCopy bridge(observation_.bridge.value_or(""));
+    const bool bridge_moved = observation_.bridge && edit_.set_bridge(bridge.text());
+    const Merged merged = merge_readings(edit_, observation_, proof_, arrived_, state_.now);
+    const bool notes_changed = merge_notes(edit_.draft(), observation_.notes);
+    if (!is_within_limits(edit_.draft())) {
+      return {Outcome::too_many_fields};
+    }
+    update_record(merged);
+
+    const bool was_new = edit_.is_new();
+    const bool has_something_to_keep = !record.placeholder || record.held ||
+                                       edit_.draft().notes() > 0 ||
+                                       proof_.word != Proof::Word::none;
+    if (was_new && !has_something_to_keep) {
+      return {Outcome::applied, merged.late};
+    }
+    const Outcome outcome =
+        edit_.commit(observation_.replayed ? Edit::Room::no_eviction : Edit::Room::evict);
+    if (outcome != Outcome::applied) {
+      return {outcome};
+    }
+    if (!was_new && (merged.changed || !observation_.replayed)) {
+      record_use(state_, edit_.ref());
+    }
+    finish(merged, merged.changed || notes_changed || bridge_moved || evidence_changed());
+    return {Outcome::applied, merged.late};
+  }
+
+ private:
+  void update_record(const Merged& merged) {
+    PresenceRecord& record = edit_.record();
+    if (record.placeholder && (proof_.creates || edit_.draft().readings() > 0)) {
+      record.placeholder = false;
+      if (record.contact == Contact::first_known && !record.expected) {
+        record.set_contact(Contact::first_known, Moment::known(state_.now));
+      }
+    }
+    // A message that was dropped for its time must not keep the older values fresh for longer.
+    if (merged.late > 0 && merged.late == merged.carried &&
+        freshness_follows_status(edit_, state_.now)) {
+      proof_.alive = Proof::Alive::no;
+      proof_.reading_ends_offline = false;
+    }
+    take_evidence(record, proof_,
+                  {.at = arrived_,
+                   .replayed = observation_.replayed,
+                   .carries_reading = merged.carried > 0,
+                   .heard_at = merged.dated_by_arrival ? std::nullopt : observation_.heard_at,
+                   .measured = merged.latest},
+                  edit_.circumstances());
+    record.held = observation_.hold.value_or(bool{before_.held});
+  }
+
+  /// Whether the record's evidence changed in a way that a snapshot keeps.
+  bool evidence_changed() {
+    const PresenceRecord& record = edit_.record();
+    const bool contact_changed =
+        record.contact_at() != before_.contact_at() || record.contact != before_.contact;
+    // A placeholder's comings and goings are not worth a write to the SD card.
+    return (!record.placeholder && contact_changed) || record.offline != before_.offline ||
+           record.held != before_.held || record.placeholder != before_.placeholder ||
+           record.asleep != before_.asleep || record.traits() != before_.traits();
+  }
+
+  void finish(const Merged& merged, bool changed) {
+    PresenceRecord& record = edit_.record();
+    record.dirty = record.dirty || changed;
+    const bool is_added = before_.placeholder && !record.placeholder;
+    if (is_added) {
+      record.announced = record.expected ? Status::missing : first_status(edit_.assessment());
+    }
+    // A retained message does not say when it was sent.
+    const Moment cause =
+        observation_.replayed ? Moment::unknown(arrived_) : Moment::known(arrived_);
+    const News news = conclude(record, edit_.assessment(), state_.now, cause);
+    edit_.store_record();
+
+    const DeviceView view = state_.view(edit_.ref(), state_.now);
+    if (is_added) {
+      state_.tell([&](ChangeListener& listener) { listener.on_add(view); });
+    }
+    if (changed || merged.revived || record.counted != before_.counted) {
+      edit_.tell_update();
+    }
+    if (!merged.ended.empty()) {
+      state_.tell([&](ChangeListener& listener) { listener.on_expire(view, merged.ended); });
+    }
+    edit_.tell(news);
+
+    const bool is_online = record.offline == OfflineMark::none;
+    if (is_online != (before_.offline == OfflineMark::none) &&
+        (observation_.is_bridge || state_.texts.find_name(bridge_name(id_)) != no_text)) {
+      bridge_changed(state_, id_, is_online);
+    }
+  }
+
+  State& state_;
+  std::string_view id_;
+  const Observation& observation_;
+  Proof proof_;
+  BootTime arrived_;
+  Edit edit_;
+  PresenceRecord before_;
+};
+
+/// For an id that is not a device, since the user has retired it.
+Receipt observe_retired(State& state, const std::string& id, Observation observation, Proof proof,
+                        BootTime arrived) {
+  if (is_live_reading(observation, proof)) {
+    DeviceOverride user = *state.override_of(id);
+    user.retired = false;
+    change_override(state, id, std::move(user));
+  } else {
+    // Notes and availability are still kept, as for any id that is not yet a device.
+    observation.fields = {};
+    proof.creates = false;
+  }
+  return Write(state, id, state.devices.find(id), observation, proof, arrived).run();
+}
+
+}  // namespace
+
 bool is_valid_id(std::string_view id) {
   return !id.empty() && id.size() <= limits::name_bytes;
 }
 
-bool is_within_limits(const Draft& draft) {
-  return draft.readings() <= limits::fields && draft.notes() <= limits::fields;
-}
-
-bool announces_offline(const Update& update) {
-  return update.availability == Availability::offline ||
-         update.availability == Availability::offline_with_bridge;
-}
-
-std::optional<Moment> heard_in(const Update& update, const Life& life, const Merged& merged,
-                               BootTime arrived) {
-  if (update.hearing == Hearing::none || update.restamp || announces_offline(update) ||
-      (update.hearing == Hearing::first_only && life.was_heard)) {
-    return std::nullopt;
-  }
-  if (update.hearing == Hearing::reported) {
-    return update.heard_at;
-  }
-  return update.replayed ? merged.latest : Moment::known(arrived);
-}
-
-OfflineMark offline_mark_after(const Update& update, const Life& life, const Merged& merged) {
-  switch (update.availability) {
-    case Availability::online:
-      return OfflineMark::none;
-    case Availability::offline:
-      return OfflineMark::announced;
-    case Availability::offline_with_bridge:
-      return life.offline == OfflineMark::none ? OfflineMark::with_bridge : life.offline;
-    case Availability::unchanged:
-      break;
-  }
-  const bool live_reading = merged.carried_reading && !update.replayed && !update.restamp;
-  return live_reading && update.reading_ends_offline ? OfflineMark::none : life.offline;
-}
-
-/// Returns whether anything changed that a snapshot keeps.
-bool update_life(const State& state, Edit& edit, const Update& update, const Merged& merged,
-                 BootTime arrived) {
-  const Conditions& conditions = state.conditions;
-  Life& life = edit.life();
-  const Life before = life;
-
-  const std::optional<Moment> heard = heard_in(update, life, merged, arrived);
-  if (heard && (!life.was_heard || is_earlier(conditions, *life.heard(), *heard))) {
-    life.set_heard(*heard);
-  }
-
-  life.offline = offline_mark_after(update, life, merged);
-  const bool counts_as_offline = life.offline != OfflineMark::none && !edit.policy().ignore_offline;
-  if (life.offline != OfflineMark::none && before.offline == OfflineMark::none) {
-    life.vouched = is_vouched(conditions, life);
-    life.word_at = PackedTime{arrived};
-  }
-  const bool vouches = update.availability == Availability::online || (heard && !update.replayed);
-  if (vouches && !counts_as_offline) {
-    life.vouched = true;
-    // It is applied after the loss of the broker, so it came after, even in the same millisecond.
-    life.word_at = PackedTime{std::max(arrived, conditions.broker_lost_at + Duration{1})};
-  }
-
-  life.held = update.hold.value_or(before.held);
-  if (update.creates || edit.draft().readings() > 0) {
-    life.placeholder = false;
-  }
-  // A placeholder's comings and goings are not worth a write to the SD card.
-  return (!life.placeholder && life.heard() != before.heard()) || life.offline != before.offline ||
-         life.held != before.held || life.placeholder != before.placeholder;
-}
-
-/// Returns whether a durable note changed.
-bool merge_notes(Draft& draft, std::span<const NoteChange> notes) {
-  bool durable = false;
-  for (const NoteChange& note : notes) {
-    const Draft::Slot* held = draft.find(note_name(note.key));
-    const bool was_durable =
-        held != nullptr && !held->erased && held->entry.value.text_kind() == TextKind::durable_note;
-    durable = durable || was_durable || (note.durable && note.bytes);
-    draft.set_note(note);
-  }
-  return durable;
-}
-
-/// What listeners are taken to know of a new device. If a bridge keeps it offline, its return with
-/// the bridge is no news either.
-Status first_status(const State& state, Edit& edit) {
-  const Presence presence = Liveness(state, edit.life(), edit.policy(), state.now).presence();
+Status first_status(const Assessment& assessment) {
+  const Presence presence = assessment.presence();
   return presence.reason == Reason::bridge ? Status::online : presence.status;
 }
-
-std::uint32_t restored_use_stamp(const State& state, std::optional<Moment> last_heard) {
-  // Well short of where either kind of stamp wraps and would look new.
-  constexpr Duration longest_idle = std::chrono::days{20};
-  const Moment heard = resolve(state.conditions, last_heard.value_or(Moment{}));
-  const Duration idle = heard.is_known() ? state.now - heard.boot_time() : longest_idle;
-  const BootTime used = state.now - std::clamp(idle, Duration{}, longest_idle);
-  return UseClock(state.settings().eviction, used).first_stamp();
-}
-
-}  // namespace
 
 void record_use(State& state, Ref ref) {
   Record& record = state.devices[ref];
@@ -119,120 +200,28 @@ void record_use(State& state, Ref ref) {
       state.use_clock().after_use(record.use_stamp, state.random) & UseClock::stamp_mask;
 }
 
-Outcome apply_update(State& state, const Update& update, BootTime arrived) {
-  if (!is_valid_id(update.device)) {
-    return Outcome::bad_id;
+Receipt take_observation(State& state, const Observation& observation, Proof proof,
+                         BootTime arrived) {
+  if (!is_valid_id(observation.device)) {
+    return {Outcome::bad_id};
   }
-  const Ref found = state.devices.find(update.device);
-  if (update.removes) {
-    if (found != no_ref) {
-      remove_device(state, found, Removal::deleted);
+  const IdCopy copy(observation.device);
+  const std::string_view id = copy.text();
+  if (observation.evidence == Evidence::removal || observation.evidence == Evidence::retraction) {
+    const bool was_device = observation.evidence == Evidence::removal;
+    remove_and_expect(state, id, was_device ? Removal::deleted : Removal::retracted);
+    return {};
+  }
+  if (const Outcome fault = check_observation(observation); fault != Outcome::applied) {
+    return {fault};
+  }
+  const Ref ref = state.devices.find(id);
+  if (ref == no_ref || state.devices[ref].presence.placeholder) {
+    if (const DeviceOverride* user = state.override_of(id); user != nullptr && user->retired) {
+      return observe_retired(state, std::string(id), observation, proof, arrived);
     }
-    return Outcome::applied;
   }
-  if (update.bridge && update.bridge->size() > limits::name_bytes) {
-    return Outcome::bad_id;
-  }
-  if (const Outcome fault = check_sizes(update.fields, update.notes); fault != Outcome::applied) {
-    return fault;
-  }
-
-  Edit edit(state, update.device, found);
-  const Life before = edit.life();
-  const Merged merged = merge_fields(state, edit, update, arrived);
-  const bool notes_changed = merge_notes(edit.draft(), update.notes);
-  if (!is_within_limits(edit.draft())) {
-    return Outcome::too_many_fields;
-  }
-  const bool life_changed = update_life(state, edit, update, merged, arrived);
-  const bool bridge_moved = update.bridge && edit.set_bridge(*update.bridge);
-
-  Life& life = edit.life();
-  const bool has_something_to_keep = !life.placeholder || life.held || edit.draft().notes() > 0 ||
-                                     update.availability != Availability::unchanged;
-  if (edit.is_new() && !has_something_to_keep) {
-    return Outcome::applied;
-  }
-  const Outcome outcome =
-      edit.commit(update.replayed ? Edit::Room::no_eviction : Edit::Room::evict);
-  if (outcome != Outcome::applied) {
-    return outcome;
-  }
-
-  const bool changed = merged.changed || notes_changed || life_changed || bridge_moved;
-  // Its saved row may say that it is idle, and a restore would count keep_stale from then.
-  const bool ended_idleness = life.vouched && !before.vouched && !life.placeholder;
-  life.dirty = life.dirty || changed || ended_idleness;
-  if (found != no_ref && (merged.changed || !update.replayed)) {
-    record_use(state, edit.ref());
-  }
-  if (before.placeholder && !life.placeholder) {
-    const bool was_missed = state.groups.rules().expected().contains(update.device);
-    life.announced = was_missed ? Status::missing : first_status(state, edit);
-  }
-  const bool status_changed = edit.settle_status();
-  // A device that was only vouched for has no new reading, but those it has may be fresh again.
-  if (changed || life.counted != before.counted) {
-    edit.tell_update();
-  }
-  if (status_changed) {
-    state.tell(
-        [&](ChangeListener& listener) { listener.on_status(state.view(edit.ref(), state.now)); });
-  }
-  const bool is_online = life.offline == OfflineMark::none;
-  if (is_online != (before.offline == OfflineMark::none) &&
-      (update.is_bridge || state.texts.find_name(bridge_name(update.device)) != no_text)) {
-    bridge_changed(state, update.device, is_online);
-  }
-  return Outcome::applied;
-}
-
-Outcome restore_device(State& state, const SavedDevice& device) {
-  const DeviceFacts& facts = device.facts;
-  if (!is_valid_id(device.id) || facts.bridge.size() > limits::name_bytes) {
-    return Outcome::bad_id;
-  }
-  if (const Outcome fault = check_sizes(device.readings, device.notes); fault != Outcome::applied) {
-    return fault;
-  }
-  if (state.devices.find(device.id) != no_ref) {
-    return Outcome::applied;
-  }
-
-  Edit edit(state, device.id, no_ref);
-  Draft& draft = edit.draft();
-  for (const FieldChange& reading : device.readings) {
-    Draft::Slot* slot = draft.find(reading.name);
-    draft.set(slot != nullptr ? *slot : draft.add(reading.name), reading.value.value(),
-              {reading.measured.value_or(Moment::unknown(state.now)), Origin::restored});
-  }
-  merge_notes(draft, device.notes);
-  if (!is_within_limits(draft)) {
-    return Outcome::too_many_fields;
-  }
-
-  Life& life = edit.life();
-  life.placeholder = facts.placeholder && draft.readings() == 0;
-  life.held = facts.held;
-  life.offline = facts.offline;
-  life.word_at = PackedTime{facts.idle_since.value_or(state.now)};
-  if (facts.last_heard) {
-    life.set_heard(*facts.last_heard);
-  }
-  edit.set_bridge(facts.bridge);
-  if (const Outcome outcome = edit.commit(Edit::Room::restore); outcome != Outcome::applied) {
-    return outcome;
-  }
-
-  // The restart is the outage that explains why a device that was online is unheard now.
-  const bool was_online = edit.policy().ttl.is_while_online() && !facts.idle_since;
-  life.announced = was_online ? Status::online : first_status(state, edit);
-  edit.settle_status();
-  Record& record = state.devices[edit.ref()];
-  record.saved_in = device.saved_in;
-  record.use_stamp = restored_use_stamp(state, facts.last_heard) & UseClock::stamp_mask;
-  state.sweep.wanted = state.sweep.wanted || holds_members_offline(state, edit.ref());
-  return Outcome::applied;
+  return Write(state, id, ref, observation, proof, arrived).run();
 }
 
 }  // namespace edgestate::live

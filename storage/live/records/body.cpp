@@ -6,8 +6,9 @@
 namespace edgestate::live {
 namespace {
 
-unsigned kinds_of(Stamp stamp) {
-  return static_cast<unsigned>(stamp.measured.kind()) | static_cast<unsigned>(stamp.origin) << 4;
+std::uint64_t kinds_of(Stamp stamp, ReadingState state) {
+  return static_cast<unsigned>(stamp.measured.kind()) | static_cast<unsigned>(stamp.origin) << 2 |
+         std::uint64_t{state.bits()} << 4;
 }
 
 }  // namespace
@@ -20,30 +21,46 @@ bool BodyReader::read(Entry& entry) {
   if ((lead & 1) != 0) {
     const std::uint64_t step = read_varint(in_);
     const Duration time = stamp_.measured.since_epoch() + Duration{unzigzag(step >> 1)};
-    const unsigned kinds = (step & 1) != 0 ? static_cast<unsigned char>(*in_++) : kinds_of(stamp_);
-    stamp_ = {Moment{static_cast<Moment::Kind>(kinds & 15), time}, static_cast<Origin>(kinds >> 4)};
+    const std::uint64_t kinds = (step & 1) != 0 ? read_varint(in_) : kinds_of(stamp_, state_);
+    stamp_ = {Moment{static_cast<Moment::Kind>(kinds & 3), time},
+              static_cast<Origin>(kinds >> 2 & 3)};
+    state_ = ReadingState{static_cast<std::uint32_t>(kinds >> 4)};
   }
   entry.name = static_cast<TextId>(lead >> 1);
   entry.stamp = stamp_;
+  entry.state = state_;
   entry.value = PackedValue::at(in_);
   in_ += entry.value.bytes().size();
+  entry.last_replay = 0;
+  if (state_.has(ReadingState::was_replayed) && !entry.value.is_note()) {
+    for (std::size_t byte = 0; byte < Entry::replay_hash_bytes; ++byte) {
+      entry.last_replay |= std::uint32_t{static_cast<unsigned char>(*in_++)} << (8 * byte);
+    }
+  }
   return true;
 }
 
-void BodyWriter::write(TextId name, Stamp stamp, PackedValue value) {
-  const bool new_stamp = stamp != stamp_ && !value.is_note();
-  out_ = write_varint(out_, std::uint64_t{name} * 2 + (new_stamp ? 1 : 0));
-  if (new_stamp) {
-    const bool new_kinds = kinds_of(stamp) != kinds_of(stamp_);
-    const Duration step = stamp.measured.since_epoch() - stamp_.measured.since_epoch();
+void BodyWriter::write(TextId name, const Entry& entry) {
+  const bool differs = (entry.stamp != stamp_ || entry.state != state_) && !entry.value.is_note();
+  out_ = write_varint(out_, std::uint64_t{name} * 2 + (differs ? 1 : 0));
+  if (differs) {
+    const std::uint64_t kinds = kinds_of(entry.stamp, entry.state);
+    const bool new_kinds = kinds != kinds_of(stamp_, state_);
+    const Duration step = entry.stamp.measured.since_epoch() - stamp_.measured.since_epoch();
     out_ = write_varint(out_, zigzag(step.count()) * 2 + (new_kinds ? 1 : 0));
     if (new_kinds) {
-      *out_++ = static_cast<char>(kinds_of(stamp));
+      out_ = write_varint(out_, kinds);
     }
-    stamp_ = stamp;
+    stamp_ = entry.stamp;
+    state_ = entry.state;
   }
-  out_ = copy_short(out_, value.bytes());
-  has_blobs_ = has_blobs_ || value.is_blob();
+  out_ = copy_short(out_, entry.value.bytes());
+  has_blobs_ = has_blobs_ || entry.value.is_blob();
+  if (state_.has(ReadingState::was_replayed) && !entry.value.is_note()) {
+    for (std::size_t byte = 0; byte < Entry::replay_hash_bytes; ++byte) {
+      *out_++ = static_cast<char>(entry.last_replay >> (8 * byte));
+    }
+  }
 }
 
 }  // namespace edgestate::live

@@ -2,23 +2,28 @@
 
 #include <string_view>
 
+#include "storage/live/presence/presence_record.hpp"
 #include "storage/live/records/packed_value.hpp"
 #include "storage/live/records/varint.hpp"
-#include "storage/live/update.hpp"
 
 namespace edgestate::live {
 
 /// A reading or a note. A record's body is a row of these, each as:
 ///
-///     varint   the name's id, doubled, plus one if the stamp differs from that of the entry before
-///     varint   if so: its time less the one before, doubled, plus one if the next byte is there
-///     byte     its kind and origin, if they differ
+///     varint   the name's id, doubled, plus one if its stamp or state is not the entry before's
+///     varint   if so: its time less the one before, doubled, plus one if the next varint is there
+///     varint   its kind, origin and state, if they differ
 ///     ...      the packed value
+///     3 bytes  the hash of the last replay, if its state says that there was one
 ///
 /// So the fields of one message share a stamp.
 struct Entry {
+  static constexpr std::size_t replay_hash_bytes = 3;
+
   TextId name = no_text;
-  /// Means nothing for a note.
+  // The next three mean nothing for a note.
+  ReadingState state;
+  std::uint32_t last_replay = 0;
   Stamp stamp;
   PackedValue value;
 };
@@ -34,6 +39,7 @@ class BodyReader {
   const char* in_;
   const char* end_;
   Stamp stamp_;
+  ReadingState state_;
 };
 
 struct Body {
@@ -44,18 +50,19 @@ struct Body {
 class BodyWriter {
  public:
   /// The most that an entry takes beyond its value.
-  static constexpr std::size_t entry_overhead = 2 * longest_varint + 1;
+  static constexpr std::size_t entry_overhead = 3 * longest_varint + Entry::replay_hash_bytes;
 
   /// `out` has room for all that is to be written.
   explicit BodyWriter(char* out) : begin_(out), out_(out) {}
 
-  void write(TextId name, Stamp stamp, PackedValue value);
+  void write(TextId name, const Entry& entry);
   Body body() const { return {{begin_, out_}, has_blobs_}; }
 
  private:
   char* begin_;
   char* out_;
   Stamp stamp_;
+  ReadingState state_;
   bool has_blobs_ = false;
 };
 

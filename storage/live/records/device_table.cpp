@@ -7,7 +7,7 @@
 
 namespace edgestate::live {
 
-static_assert(sizeof(Record) <= 44, "every byte here is a byte for each device");
+static_assert(sizeof(Record) <= 56, "every byte here is a byte for each device");
 
 DeviceTable::DeviceTable(BlockPool& pool, TextTable& texts, GroupTable& groups, std::uint64_t seed)
     : pool_(pool),
@@ -80,11 +80,11 @@ void DeviceTable::erase(Ref ref) {
   release_cell(ref, record.size_class);
 }
 
-void DeviceTable::set_life(Ref ref, const Life& life) {
+void DeviceTable::set_presence(Ref ref, const PresenceRecord& presence) {
   Record& record = (*this)[ref];
-  count_life(record, -1);
-  record.life = life;
-  count_life(record, +1);
+  count_presence(record, -1);
+  record.presence = presence;
+  count_presence(record, +1);
 }
 
 void DeviceTable::set_membership(Ref ref, const Placement& placement, bool pinned) {
@@ -197,7 +197,7 @@ void DeviceTable::join(Ref ref, GroupId group, const Placement& placement, bool 
   groups_[group].queue_of(record).add(ref, deadline);
   totals_.evictable += pinned ? 0 : 1;
   count_bytes(record, static_cast<std::int64_t>(cost_of(ref)));
-  count_life(record, +1);
+  count_presence(record, +1);
 }
 
 void DeviceTable::leave(Ref ref) {
@@ -208,7 +208,7 @@ void DeviceTable::leave(Ref ref) {
   candidates_.forget(ref);
   totals_.evictable -= record.pinned ? 0 : 1;
   count_bytes(record, -static_cast<std::int64_t>(cost_of(ref)));
-  count_life(record, -1);
+  count_presence(record, -1);
 }
 
 void DeviceTable::count_bytes(const Record& record, std::int64_t change) {
@@ -220,14 +220,17 @@ void DeviceTable::count_bytes(const Record& record, std::int64_t change) {
   }
 }
 
-void DeviceTable::count_life(const Record& record, int change) {
-  if (record.life.placeholder) {
+void DeviceTable::count_presence(const Record& record, int change) {
+  if (record.presence.placeholder) {
     totals_.placeholders += change;
   } else {
     totals_.devices += change;
-    groups_[record.group].counts[static_cast<std::size_t>(record.life.counted)] += change;
+    groups_[record.group].counts[static_cast<std::size_t>(record.presence.counted)] += change;
   }
-  if (record.life.dirty) {
+  if (record.presence.problem) {
+    groups_[record.group].problems += change;
+  }
+  if (record.presence.dirty) {
     totals_.dirty += change;
   }
 }

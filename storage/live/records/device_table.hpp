@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "storage/live/presence/conditions.hpp"
 #include "storage/live/records/body.hpp"
 #include "storage/live/records/group_table.hpp"
 #include "storage/live/records/order_index.hpp"
@@ -49,7 +50,7 @@ class DeviceTable {
   /// The caller releases the names and blobs that the record refers to.
   void erase(Ref ref);
 
-  void set_life(Ref ref, const Life& life);
+  void set_presence(Ref ref, const PresenceRecord& presence);
   void set_membership(Ref ref, const Placement& placement, bool pinned);
 
   BootTime deadline_of(Ref ref) const;
@@ -91,7 +92,7 @@ class DeviceTable {
   void join(Ref ref, GroupId group, const Placement& placement, bool pinned, BootTime deadline);
   void leave(Ref ref);
   void count_bytes(const Record& record, std::int64_t change);
-  void count_life(const Record& record, int change);
+  void count_presence(const Record& record, int change);
 
   BlockPool& pool_;
   TextTable& texts_;
@@ -104,8 +105,5 @@ class DeviceTable {
   Totals totals_;
   Ref followed_ = no_ref;
 };
-
-/// Later than any deadline, and within a `PackedTime`.
-inline constexpr BootTime never{forever * 4};
 
 }  // namespace edgestate::live

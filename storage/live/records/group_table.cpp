@@ -27,7 +27,9 @@ void GroupTable::set_rules(std::shared_ptr<const Rules> rules) {
 }
 
 bool GroupTable::counts_toward_limit(std::string_view name) const {
-  return name != default_group && !rules_->is_configured(name);
+  // A source's own group is always there for it, or its devices would escape the group's cap.
+  return name != default_group && !rules_->is_configured(name) &&
+         !rules_->settings().source_defaults.contains(name);
 }
 
 Placement GroupTable::place(std::string_view id) const {

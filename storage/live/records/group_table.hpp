@@ -35,8 +35,10 @@ struct Group {
 
   std::uint64_t bytes = 0;
   std::uint64_t pinned_bytes = 0;
-  /// Devices by `Life::counted`.
+  /// Devices by `PresenceRecord::counted`.
   std::array<std::uint32_t, 3> counts{};
+  /// Missing devices count here too.
+  std::uint32_t problems = 0;
 };
 
 /// The groups that have records. One comes with its first record and goes with its last.

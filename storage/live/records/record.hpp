@@ -1,71 +1,15 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 #include "storage/live/device_view.hpp"
 #include "storage/live/memory/cell_heap.hpp"
+#include "storage/live/presence/presence_record.hpp"
 #include "storage/live/records/text_table.hpp"
 
 namespace edgestate::live {
-
-/// Milliseconds in 48 bits: 4,000 years either way.
-class PackedTime {
- public:
-  PackedTime() = default;
-  explicit PackedTime(Duration time)
-      : parts_{static_cast<std::uint16_t>(time.count()),
-               static_cast<std::uint16_t>(time.count() >> 16),
-               static_cast<std::uint16_t>(time.count() >> 32)} {}
-  explicit PackedTime(BootTime time) : PackedTime(time.time_since_epoch()) {}
-
-  Duration duration() const {
-    const std::int64_t high = static_cast<std::int16_t>(parts_[2]);
-    return Duration{high << 32 | std::int64_t{parts_[1]} << 16 | parts_[0]};
-  }
-  BootTime boot_time() const { return BootTime{duration()}; }
-
- private:
-  std::array<std::uint16_t, 3> parts_{};
-};
-
-/// What decides a device's status, and what has been made of it.
-struct Life {
-  /// The name of its bridge, made by `bridge_name`.
-  TextId bridge = no_text;
-  PackedTime heard_time;
-  /// When it was created, went offline, or was last vouched for or stopped being so.
-  PackedTime word_at;
-
-  bool was_heard : 1 = false;
-  Moment::Kind heard_kind : 2 = Moment::Kind::unknown;
-  OfflineMark offline : 2 = OfflineMark::none;
-  /// A message has shown it to be online, which holds for `while_online` until the broker is lost.
-  bool vouched : 1 = false;
-  bool placeholder : 1 = true;
-  bool held : 1 = false;
-
-  bool dirty : 1 = false;
-  /// The status that its group counts it under, and the one that listeners were last told.
-  Status counted : 2 = Status::silent;
-  Status announced : 2 = Status::silent;
-
-  std::optional<Moment> heard() const {
-    if (!was_heard) {
-      return std::nullopt;
-    }
-    return Moment{heard_kind, heard_time.duration()};
-  }
-
-  void set_heard(Moment moment) {
-    was_heard = true;
-    heard_kind = moment.kind();
-    heard_time = PackedTime{moment.since_epoch()};
-  }
-};
 
 using GroupId = std::uint16_t;
 
@@ -78,7 +22,7 @@ struct Record {
   std::uint32_t use_stamp : 24 = 0;
   /// Which of its group's policies holds for it.
   std::uint32_t source : 8 = 0;
-  Life life;
+  PresenceRecord presence;
 
   GroupId group : 13 = 0;
   bool pinned : 1 = false;

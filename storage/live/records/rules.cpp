@@ -52,19 +52,31 @@ void override_with(Policy& policy, const GroupOptions& options, std::uint64_t st
     policy.max_bytes =
         static_cast<std::uint64_t>(*options.memory_share * static_cast<double>(store_bytes));
   }
+  policy.units.insert(policy.units.begin(), options.units.begin(), options.units.end());
+}
+
+void take_preset(Policy& policy, const GroupOptions& options, std::uint64_t store_bytes) {
+  override_with(policy, options, store_bytes);
+  policy.preset_field_ttl = most_specific_first(options.field_ttl);
+}
+
+void take_group(Policy& policy, const GroupOptions& options, std::uint64_t store_bytes) {
+  override_with(policy, options, store_bytes);
+  policy.user_set_ttl = policy.user_set_ttl || options.ttl.has_value();
+  policy.user_set_keep_stale = policy.user_set_keep_stale || options.keep_stale.has_value();
   const std::vector<FieldTtl> own = most_specific_first(options.field_ttl);
-  policy.field_ttl.insert(policy.field_ttl.begin(), own.begin(), own.end());
+  policy.user_field_ttl.insert(policy.user_field_ttl.begin(), own.begin(), own.end());
 }
 
 }  // namespace
 
-Ttl Policy::ttl_of(std::string_view field) const {
-  for (const FieldTtl& item : field_ttl) {
+const Ttl* find_ttl(const std::vector<FieldTtl>& list, std::string_view field) {
+  for (const FieldTtl& item : list) {
     if (glob_matches(item.pattern, field)) {
-      return item.ttl;
+      return &item.ttl;
     }
   }
-  return ttl;
+  return nullptr;
 }
 
 Rules::Rules(StoreSettings settings) : settings_(std::move(settings)) {
@@ -88,14 +100,14 @@ std::vector<Policy> Rules::resolve(const GroupRule* rule) const {
   const auto fallback = std::ranges::find(settings_.groups, default_group, &GroupRule::name);
   std::vector<Policy> policies(1);
   for (const auto& [name, options] : settings_.source_defaults) {
-    override_with(policies.emplace_back(), options, settings_.max_memory);
+    take_preset(policies.emplace_back(), options, settings_.max_memory);
   }
   for (Policy& policy : policies) {
     if (fallback != settings_.groups.end() && &*fallback != rule) {
-      override_with(policy, fallback->options, settings_.max_memory);
+      take_group(policy, fallback->options, settings_.max_memory);
     }
     if (rule != nullptr) {
-      override_with(policy, rule->options, settings_.max_memory);
+      take_group(policy, rule->options, settings_.max_memory);
     }
   }
   return policies;

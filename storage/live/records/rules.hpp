@@ -17,17 +17,23 @@ inline constexpr std::string_view default_group = "default";
 struct Policy {
   Ttl ttl{std::chrono::minutes{5}};
   Duration keep_stale = std::chrono::days{7};
+  /// Whether the two above come from a `[[group]]`, and not from a preset or the built-in values.
+  bool user_set_ttl = false;
+  bool user_set_keep_stale = false;
   RetainedPolicy retained = RetainedPolicy::stale;
   bool ignore_offline = false;
-  /// The first that matches counts.
-  std::vector<FieldTtl> field_ttl;
+  /// In each, the first that matches counts.
+  std::vector<FieldTtl> user_field_ttl;
+  std::vector<FieldTtl> preset_field_ttl;
+  std::vector<FieldUnit> units;
 
   // These two are a whole group's, so only `Rules::own_policy_of` counts.
   bool pinned = false;
   std::optional<std::uint64_t> max_bytes;
-
-  Ttl ttl_of(std::string_view field) const;
 };
+
+/// That of the first pattern that matches the field, or null.
+const Ttl* find_ttl(const std::vector<FieldTtl>& list, std::string_view field);
 
 /// Where the settings put an id.
 struct Placement {

@@ -20,8 +20,7 @@ GroupRule group(std::string name, Ttl ttl, std::vector<std::string> expect = {})
 struct Site {
   explicit Site(std::vector<GroupRule> groups = {})
       : store({.groups = std::move(groups)}, now, 1),
-        summaries(
-            store, {"es"}, [this](const Publication& sent) { return retain(sent); }, now) {
+        summaries(store, {"es"}, [this](const Publication& sent) { return retain(sent); }) {
     reconnect();
   }
 

@@ -1,5 +1,6 @@
 #include <simdjson.h>
 
+#include <cmath>
 #include <fstream>
 
 #include "rig.hpp"
@@ -62,6 +63,31 @@ void check_values(element wanted, std::string_view key,
   }
 }
 
+void check_texts(element wanted, std::string_view key,
+                 const std::map<std::string, std::string, std::less<>>& held) {
+  if (!has(wanted, key)) {
+    return;
+  }
+  for (const auto [name, value] : simdjson::dom::object(wanted[key])) {
+    const auto found = held.find(name);
+    const std::string label(name);
+    INFO(key, ": ", label);
+    CHECK((found == held.end() ? "" : found->second) ==
+          (value.is_null() ? "" : std::string(std::string_view(value))));
+  }
+}
+
+void check_lacks(element wanted, std::string_view key,
+                 const std::map<std::string, std::string>& held) {
+  if (!has(wanted, key)) {
+    return;
+  }
+  for (const std::string_view field : simdjson::dom::array(wanted[key])) {
+    INFO(key, ": ", field);
+    CHECK_FALSE(held.contains(std::string(field)));
+  }
+}
+
 void check_device(const DeviceView& device, element wanted) {
   const Status status = device.presence().status;
   std::map<std::string, std::string> fresh;
@@ -73,35 +99,71 @@ void check_device(const DeviceView& device, element wanted) {
   });
   check_values(wanted, "fields", status == Status::offline ? all : fresh);
   check_values(wanted, "stale", stale);
-  if (has(wanted, "absent")) {
-    for (const std::string_view field : simdjson::dom::array(wanted["absent"])) {
-      INFO("absent: ", field);
-      CHECK_FALSE(all.contains(std::string(field)));
-    }
+  check_lacks(wanted, "absent", all);
+  check_lacks(wanted, "not_fresh", fresh);
+  const Description description = device.description();
+  const DeviceInfo& info = description.info;
+  check_texts(wanted, "units", description.units);
+  check_texts(wanted, "info",
+              {{"name", info.name},
+               {"area", info.area},
+               {"model", info.model},
+               {"manufacturer", info.manufacturer},
+               {"power", info.power}});
+  if (has(wanted, "problem")) {
+    CHECK(device.problem() == bool(wanted["problem"]));
   }
   if (has(wanted, "status")) {
     CHECK(name_of(status) == text_at(wanted, "status"));
   }
 }
 
+/// Plays a case's steps as a broker would: it keeps retained messages, and replays them at a start.
+void play(Rig& rig, element steps, bool replay_backwards) {
+  std::vector<std::pair<std::string, std::string>> retained;
+  const auto retain = [&retained](element message) {
+    const std::string topic = text_at(message, "topic");
+    std::erase_if(retained, [&topic](const auto& held) { return held.first == topic; });
+    if (std::string payload = payload_of(message); !payload.empty()) {
+      retained.emplace_back(topic, std::move(payload));
+    }
+  };
+  const auto replay = [&] {
+    for (std::size_t i = 0; i < retained.size(); ++i) {
+      const auto& [topic, payload] = retained[replay_backwards ? retained.size() - 1 - i : i];
+      rig.replay(topic, payload);
+    }
+  };
+  for (const element step : simdjson::dom::array(steps)) {
+    if (has(step, "before_start")) {
+      retain(step);
+    }
+  }
+  replay();
+  bool running = true;
+  for (const element step : simdjson::dom::array(steps)) {
+    rig.wait(has(step, "wait") ? Duration{std::llround(1000 * double(step["wait"]))} : 1ms);
+    if (has(step, "gateway")) {
+      running = text_at(step, "gateway") == "start";
+      if (running) {
+        rig.restart(1ms);
+        replay();
+      }
+    } else if (has(step, "topic") && !has(step, "before_start")) {
+      if (has(step, "retain")) {
+        retain(step);
+      }
+      if (running) {
+        rig.send(text_at(step, "topic"), payload_of(step));
+      }
+    }
+  }
+}
+
 void run_case(element the_case, const std::string& config, bool replay_backwards) {
   INFO(text_at(the_case, "name"), ", with the configuration: ", config);
   Rig rig(config);
-  std::vector<element> retained;
-  std::vector<element> live;
-  for (const element message : simdjson::dom::array(the_case["messages"])) {
-    (has(message, "before_start") ? retained : live).push_back(message);
-  }
-  if (replay_backwards) {
-    std::reverse(retained.begin(), retained.end());
-  }
-  for (const element message : retained) {
-    rig.replay(text_at(message, "topic"), payload_of(message));
-  }
-  for (const element message : live) {
-    rig.wait(1ms);
-    rig.send(text_at(message, "topic"), payload_of(message));
-  }
+  play(rig, the_case["messages"], replay_backwards);
 
   const simdjson::dom::object expected = the_case["expect"];
   INFO("devices: ", rig.ids());
@@ -134,6 +196,10 @@ TEST_CASE("the cases of the native preset and custom sources") {
 
 TEST_CASE("the cases of the home presets") {
   run_cases("home.jsonl");
+}
+
+TEST_CASE("the cases of gaps, replays, failed sensors and wrong clocks") {
+  run_cases("truth.jsonl");
 }
 
 TEST_CASE("the cases of the field presets") {

@@ -78,7 +78,7 @@ TEST_CASE("a message at a limit applies, and one past it is rejected whole") {
 
 TEST_CASE("a huge payload on a topic that carries no state is ignored, not rejected") {
   Rig rig;
-  CHECK(rig.send("zigbee2mqtt/bridge/devices", std::string(2 << 20, ' ')) == "ignored");
+  CHECK(rig.send("zigbee2mqtt/bridge/definitions", std::string(2 << 20, ' ')) == "ignored");
 }
 
 TEST_CASE("a payload time is trusted from 2020 until a minute ahead") {

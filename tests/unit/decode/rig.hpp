@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <map>
+#include <memory>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 
 #include "gateway/config/load.hpp"
 #include "gateway/ingest/ingest.hpp"
+#include "storage/snapshot/row_decoder.hpp"
+#include "storage/snapshot/row_encoder.hpp"
 
 namespace edgestate::test {
 
@@ -27,9 +30,41 @@ class Rig : private ChangeListener {
   explicit Rig(std::string_view toml = "")
       : config(parse_config(toml, "test.toml")),
         store(config.store, now, /*seed=*/1),
-        ingest(store, config.sources, clock,
-               [this](Publication publication) { published.push_back(std::move(publication)); }) {
+        ingest(store, config.sources, clock, publisher()) {
     store.add_listener(*this);
+  }
+
+  /// Starts again with only what a snapshot's rows keep, after being away for this long.
+  void restart(Duration away = 1s) {
+    std::vector<snapshot::Row> rows;
+    snapshot::RowEncoder encoder;
+    store.scan("", now, Scope::stored, [&](const DeviceView& saved) {
+      rows.push_back(encoder.encode(saved));
+      return true;
+    });
+    now += away;
+    std::destroy_at(&ingest);
+    std::destroy_at(&store);
+    std::construct_at(&store, config.store, now, /*seed=*/1);
+    std::construct_at(&ingest, store, config.sources, clock, publisher());
+    store.set_broker_connected(false, now);
+    snapshot::RowDecoder decoder;
+    snapshot::LoggedDevice saved;
+    for (snapshot::Row& row : rows) {
+      row.names = row.names.empty() ? "[]" : row.names;
+      REQUIRE(decoder.decode(row, saved));
+      REQUIRE(store.restore(
+                  {saved.id, saved.facts, saved.readings, saved.notes, 1, saved.reading_facts},
+                  now) == Outcome::applied);
+    }
+    store.add_listener(*this);
+    store.set_broker_connected(true, now);
+  }
+
+  void lose_broker(Duration length = 1s) {
+    store.set_broker_connected(false, now);
+    wait(length);
+    store.set_broker_connected(true, now);
   }
 
   /// "applied", "ignored", "unclaimed" or "rejected".
@@ -122,6 +157,12 @@ class Rig : private ChangeListener {
   decode::Routed last;
 
  private:
+  std::function<void(Publication)> publisher() {
+    return [this](Publication publication) {
+      published.push_back(std::move(publication));
+    };
+  }
+
   std::string take(const Message& message) {
     last = ingest.take(message);
     if (last.verdict.kind == Verdict::Kind::unclaimed) {

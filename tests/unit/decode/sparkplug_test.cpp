@@ -108,7 +108,7 @@ TEST_CASE("sparkplug: a birth that is over a limit leaves no old aliases, and a 
   CHECK(rig.send("spBv1.0/g/NDATA/n", aliased(1, 5)) == "applied");
   CHECK(rig.send("spBv1.0/g/NBIRTH/n", declared(std::string(256, 'x'), 1)) == "rejected");
   CHECK(rig.send("spBv1.0/g/NDATA/n", aliased(1, 6)) == "ignored");
-  CHECK(rig.readings("sparkplug/g/n") == "old=5");
+  CHECK(rig.readings("sparkplug/g/n") == "old~5");
 }
 
 TEST_CASE("sparkplug: aliases end with a broker outage, and datatypes do not") {

@@ -83,9 +83,9 @@ TEST_CASE("pinned, expected and held devices are never evicted, however many the
                       {.name = "g", .expect = {"g/expected"}}}});
   rig.send("g/expected", {number("t", 1)});
   rig.apply({.device = "g/held", .hold = true}, {number("t", 1)});
-  REQUIRE(flood(rig, "pinned/", 2800) == 2800);
+  REQUIRE(flood(rig, "pinned/", 2600) == 2600);
   CHECK(flood(rig, "g/", 10'000) == 10'000);
-  CHECK(rig.store.groups().at(1).devices == 2800);
+  CHECK(rig.store.groups().at(1).devices == 2600);
   CHECK(rig.has("g/expected"));
   CHECK(rig.has("g/held"));
 

@@ -49,6 +49,15 @@ class Rig : private ChangeListener {
   Outcome replay(std::string_view id, const Fields& fields) {
     return apply({.device = id, .replayed = true}, fields);
   }
+  Receipt observe(Observation observation, const Fields& fields = {}) {
+    observation.fields = fields;
+    return store.observe(observation, now);
+  }
+  void reconnect(Duration away = 1s) {
+    store.set_broker_connected(false, now);
+    wait(away);
+    store.set_broker_connected(true, now);
+  }
   void announce(std::string_view id, Availability availability, bool replayed = false) {
     REQUIRE(
         apply(

@@ -5,7 +5,7 @@
 namespace edgestate::test {
 namespace {
 
-/// What the model leaves out: bridges, outages, holds, notes, `while_online`, and writes in the
+/// What the model leaves out: bridges that come and go, holds, notes, `expect`, and writes in the
 /// middle of a reload. With no model to compare, it checks that the store agrees with itself.
 class Upheaval {
  public:

@@ -36,14 +36,14 @@ void Retyping::forget(std::string_view field, Property property) {
   }
 }
 
-Verdict Retyping::submit(Update update) {
-  update.notes = notes_;
-  update.hearing = Hearing::none;
-  Verdict verdict = message_.submit(update);
+Verdict Retyping::submit(Observation observation) {
+  observation.evidence = Evidence::none;
+  observation.notes = notes_;
+  Verdict verdict = message_.submit(observation);
   for (auto& [origin, changes] : changes_) {
     if (verdict.applied()) {
       message_.fields().changes() = std::move(changes);
-      verdict = message_.submit({.restamp = Stamp{Moment::unknown(message_.arrived()), origin}});
+      verdict = message_.submit({.evidence = Evidence::correction, .origin = origin});
     }
   }
   return verdict;
@@ -52,6 +52,7 @@ Verdict Retyping::submit(Update update) {
 std::vector<FieldChange> Retyping::read(std::string_view field, std::string_view text,
                                         Datatype datatype) {
   add_typed(message_, field, text, datatype);
+  message_.fields().marks().clear();
   return std::exchange(message_.fields().changes(), {});
 }
 

@@ -22,7 +22,7 @@ class Retyping {
   void add_note(const NoteChange& note) { notes_.push_back(note); }
 
   /// Stores the datatypes along with `update`, and then the values, which keep their times.
-  Verdict submit(Update update = {});
+  Verdict submit(Observation observation = {});
 
  private:
   struct Held {

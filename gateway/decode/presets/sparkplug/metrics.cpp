@@ -70,6 +70,9 @@ class MetricWalk {
       add_members(metric.bytes, own);
     } else if (own.is_stored) {
       add_value(metric, name, own.timestamp);
+    } else if (is_birth_ && !is_control) {
+      // The birth lists it, so it is kept, though with no present value.
+      message_.fields().mark(name);
     }
   }
 
@@ -87,12 +90,13 @@ class MetricWalk {
                  std::optional<std::uint64_t> timestamp) {
     Fields& fields = message_.fields();
     std::optional<Value> value;
-    if (!metric.is_null) {
+    if (!metric.is_null && metric.is_good) {
       value = value_of(metric, metric.datatype != 0 ? metric.datatype : table_.datatype_of(name),
                        fields);
-      if (!value) {
-        return;
-      }
+    }
+    if (!value && (!metric.is_null || !metric.is_good)) {
+      fields.mark(name);
+      return;
     }
     fields.set_time(timestamp
                         ? message_.trust(from_unix_milliseconds(static_cast<double>(*timestamp)))

@@ -67,6 +67,45 @@ bool read_slot(protozero::pbf_reader& reader, Metric& metric) {
   return true;
 }
 
+/// The encoded value of the property with this key, in a set whose keys and values are in step.
+std::optional<std::string_view> find_property(std::string_view set, std::string_view key) {
+  std::optional<std::size_t> position;
+  std::size_t keys = 0;
+  for_each_field(set, [&](protozero::pbf_reader& reader) {
+    if (reader.tag_and_type() != delimited(1)) {
+      return false;
+    }
+    position = get_bytes(reader) == key ? keys : position;
+    ++keys;
+    return true;
+  });
+  std::optional<std::string_view> value;
+  std::size_t values = 0;
+  for_each_field(position ? set : "", [&](protozero::pbf_reader& reader) {
+    if (reader.tag_and_type() != delimited(2) || values++ != position) {
+      return false;
+    }
+    value = get_bytes(reader);
+    return true;
+  });
+  return value;
+}
+
+bool has_good_quality(std::string_view properties) {
+  constexpr std::uint64_t good = 192;
+  std::uint64_t quality = good;
+  for_each_field(find_property(properties, "Quality").value_or(""),
+                 [&](protozero::pbf_reader& reader) {
+                   const bool is_integer =
+                       reader.tag_and_type() == varint(3) || reader.tag_and_type() == varint(4);
+                   if (is_integer) {
+                     quality = reader.get_uint64();
+                   }
+                   return is_integer;
+                 });
+  return quality == good;
+}
+
 }  // namespace
 
 Envelope read_payload(std::string_view bytes, std::pmr::memory_resource* arena) {
@@ -131,6 +170,9 @@ Metric read_metric(std::string_view bytes) {
         return true;
       case varint(7):
         metric.is_null = reader.get_uint64() != 0;
+        return true;
+      case delimited(9):
+        metric.is_good = has_good_quality(get_bytes(reader));
         return true;
       default:
         return read_slot(reader, metric);

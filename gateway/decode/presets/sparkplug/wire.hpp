@@ -33,6 +33,8 @@ struct Metric {
   std::uint32_t datatype = 0;
   bool is_historical = false;
   bool is_null = false;
+  /// False if its `Quality` property is anything but good.
+  bool is_good = true;
   Slot slot = Slot::none;
   /// The slot's content is in one of these.
   std::uint64_t bits = 0;

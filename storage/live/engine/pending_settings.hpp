@@ -19,11 +19,11 @@ struct State;
 std::optional<std::string> check_settings(const StoreSettings& settings);
 
 /// New settings, while the store adds up what they would not let it evict.
-class SettingsTrial {
+class PendingSettings {
  public:
   using Decided = std::function<void(std::optional<std::string>)>;
 
-  SettingsTrial(StoreSettings settings, Decided decided);
+  PendingSettings(StoreSettings settings, Decided decided);
 
   /// Counts a slice of the devices. Returns whether it has counted them all.
   bool count_slice(const State& state);

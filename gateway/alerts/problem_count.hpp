@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,34 +17,28 @@ struct Tally {
   std::vector<std::string> problem_ids;
 };
 
-/// One count of every group's problems, taken in slices.
-class Census {
+/// One count of every group's problems, with their first ids, taken in slices.
+class ProblemCount {
  public:
-  /// `started` is when the gateway started: devices that it has never heard get a TTL from then.
-  /// `connected` is when it last reached the broker.
-  Census(const Store& store, BootTime started, BootTime connected);
+  explicit ProblemCount(const Store& store);
 
-  /// Counts a slice, and returns whether the census is complete.
+  /// Counts a slice, and returns whether the count is complete.
   bool advance(BootTime now);
 
   /// By group name.
   const std::map<std::string, Tally, std::less<>>& tallies() const { return tallies_; }
   /// How many devices it had to look at.
   std::uint64_t visited() const { return visited_; }
-  /// Whether time, or a change in the store's own counts, has overtaken it.
-  bool outdated(BootTime now) const;
+  /// Whether the store's own counts have moved on from it.
+  bool outdated() const;
 
  private:
   void count(const DeviceView& device);
-  bool excused(const DeviceView& device);
 
   const Store* store_;
-  BootTime started_;
-  BootTime connected_;
   std::map<std::string, Tally, std::less<>> tallies_;
   std::string cursor_;
   std::uint64_t visited_ = 0;
-  std::optional<BootTime> first_excuse_ends_;
   bool complete_ = false;
 };
 

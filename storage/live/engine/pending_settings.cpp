@@ -1,4 +1,4 @@
-#include "storage/live/engine/settings_trial.hpp"
+#include "storage/live/engine/pending_settings.hpp"
 
 #include <algorithm>
 #include <set>
@@ -6,6 +6,7 @@
 
 #include "storage/live/engine/budget.hpp"
 #include "storage/live/engine/edit.hpp"
+#include "storage/live/engine/expected.hpp"
 
 namespace edgestate::live {
 namespace {
@@ -74,10 +75,10 @@ std::optional<std::string> check_settings(const StoreSettings& settings) {
   return check_groups(settings.groups);
 }
 
-SettingsTrial::SettingsTrial(StoreSettings settings, Decided decided)
+PendingSettings::PendingSettings(StoreSettings settings, Decided decided)
     : rules_(std::make_shared<const Rules>(std::move(settings))), decided_(std::move(decided)) {}
 
-bool SettingsTrial::count_slice(const State& state) {
+bool PendingSettings::count_slice(const State& state) {
   constexpr std::uint64_t slice = 1024;
   const DeviceTable& devices = state.devices;
   const bool evicts = rules_->settings().eviction != EvictionPolicy::none;
@@ -93,8 +94,10 @@ bool SettingsTrial::count_slice(const State& state) {
     after_ = devices[ref].id();
     const std::uint64_t cost = devices.cost_of(ref);
     done += slice_weight(cost);
-    const Placement placement = rules_->place(after_);
-    if (evicts && !is_pinned(*rules_, placement, devices[ref].life)) {
+    Placement placement = rules_->place(after_);
+    const DeviceOverride* user = state.override_of(after_);
+    placement.expected = placement.expected || (user != nullptr && user->watched);
+    if (evicts && !is_pinned(*rules_, placement, devices[ref].presence)) {
       continue;
     }
     // After a mass eviction the indexes are sparser than a device's cost allows for.
@@ -105,8 +108,8 @@ bool SettingsTrial::count_slice(const State& state) {
       ++tally.devices;
       tally.bytes += cost;
     }
-    if (devices[ref].life.bridge != no_text) {
-      count_name(state, devices[ref].life.bridge);
+    if (devices[ref].presence.bridge != no_text) {
+      count_name(state, devices[ref].presence.bridge);
     }
     BodyReader reader(devices.body(ref, scratch));
     for (Entry entry; reader.read(entry);) {
@@ -116,14 +119,14 @@ bool SettingsTrial::count_slice(const State& state) {
   return false;
 }
 
-void SettingsTrial::count_name(const State& state, TextId name) {
+void PendingSettings::count_name(const State& state, TextId name) {
   if (!names_seen_[name]) {
     names_seen_[name] = true;
     total_bytes_ += state.texts.cost_of(state.texts.name(name).size());
   }
 }
 
-std::optional<std::string> SettingsTrial::refusal(const State& state) const {
+std::optional<std::string> PendingSettings::refusal(const State& state) const {
   const std::uint64_t max_memory = rules_->settings().max_memory;
   std::uint64_t total = total_bytes_;
   std::uint64_t new_groups = 0;
@@ -151,7 +154,7 @@ std::optional<std::string> SettingsTrial::refusal(const State& state) const {
   return std::nullopt;
 }
 
-void SettingsTrial::conclude(State& state) {
+void PendingSettings::conclude(State& state) {
   const std::optional<std::string> cause = refusal(state);
   if (!cause) {
     const bool was_lfu = state.settings().eviction == EvictionPolicy::lfu;
@@ -160,6 +163,7 @@ void SettingsTrial::conclude(State& state) {
     state.sweep.wanted = true;
     state.sweep.ends_reassessment = true;
     state.groups.set_rules(rules_);
+    collect_expected(state);
   }
   decided_(cause);
 }

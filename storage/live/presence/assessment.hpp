@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "storage/live/presence/conditions.hpp"
+#include "storage/live/presence/presence_record.hpp"
+#include "storage/live/records/rules.hpp"
+
+namespace edgestate::live {
+
+/// All that bears on a device's status besides its own evidence.
+struct Circumstances {
+  const Conditions& conditions;
+  const Policy& policy;
+  const DeviceOverride* user = nullptr;
+  /// Since when its bridge has been offline, if it is.
+  std::optional<Moment> bridge_down;
+};
+
+/// When a reading turns stale, and when it is deleted.
+struct Lifetime {
+  BootTime stale_at;
+  /// `never` for a `while_online` reading, which goes only with its device.
+  BootTime delete_at;
+};
+
+/// What a device's evidence comes to at one instant: status, freshness and `problem`.
+class Assessment {
+ public:
+  Assessment(const PresenceRecord& record, const Circumstances& circumstances, BootTime now);
+
+  Presence presence() const { return presence_; }
+  bool problem() const;
+  Moment since() const;
+  std::optional<BootTime> muted_until() const;
+
+  /// The timeout in force for its status.
+  Ttl timeout() const { return timeout_; }
+  /// When it turns silent if nothing more is heard; `never` if no timer runs.
+  BootTime silent_at() const { return silent_at_; }
+
+  Ttl ttl_of(std::string_view field, CompactTtl default_ttl) const;
+  Lifetime lifetime_of(Moment measured, ReadingState state, Ttl ttl) const;
+
+  /// Until when its status is put down to an outage, and so kept from listeners.
+  BootTime excused_until() const;
+  /// Whether it needs a person, leaving aside a mute and its bridge.
+  bool at_fault() const;
+  /// When time alone next changes its status, its excuse or `problem`; `never` if it does not.
+  BootTime next_change() const;
+  /// When it may be deleted, if it has no reading with a TTL.
+  BootTime delete_at() const;
+
+ private:
+  Ttl with_learning(Ttl ttl) const;
+  BootTime find_silent_at() const;
+  Presence find_presence() const;
+  BootTime end_of_grace(const Outage& outage) const;
+  BootTime end_of_first_timeout() const;
+  BootTime judged_from() const;
+
+  const PresenceRecord& record_;
+  const Conditions& conditions_;
+  const Policy& policy_;
+  const DeviceOverride* user_;
+  std::optional<Moment> bridge_down_;
+  BootTime now_;
+
+  /// The TTL of its readings, unless a field has its own, and whether the user chose it.
+  Ttl ttl_;
+  bool user_set_ttl_ = false;
+  Ttl timeout_;
+  BootTime silent_at_;
+  Presence presence_;
+};
+
+}  // namespace edgestate::live

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "storage/live/update.hpp"
+
+namespace edgestate::live {
+
+/// What a message proves. `proof_of` is the one place that decides it.
+struct Proof {
+  /// How its readings stand to those held.
+  enum class Readings : std::uint8_t { reported, complete, cached, guessed, corrected };
+  /// Whether it is a sign of life.
+  enum class Alive : std::uint8_t { no, yes, if_news };
+  /// What it says of availability.
+  enum class Word : std::uint8_t { none, online, asleep, offline, offline_with_bridge, forget };
+
+  Readings readings = Readings::reported;
+  Alive alive = Alive::no;
+  Word word = Word::none;
+  /// Whether a live reading in it shows that the device is no longer offline.
+  bool reading_ends_offline = false;
+  bool creates = false;
+  bool gap = false;
+  /// For corrected readings: their origin, and the time of those that have none of their own.
+  std::optional<Origin> origin;
+  std::optional<Moment> measured;
+};
+
+Proof proof_of(const Observation& observation);
+
+/// An update spells out its proof, and the rest of it is an observation.
+Proof proof_of(const Update& update);
+Observation observation_of(const Update& update);
+
+}  // namespace edgestate::live

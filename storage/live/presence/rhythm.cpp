@@ -1,0 +1,111 @@
+#include "storage/live/presence/rhythm.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace edgestate::live {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::int64_t learning_minutes = std::chrono::minutes{26h}.count();
+constexpr std::int64_t minutes_in_a_day = std::chrono::minutes{24h}.count();
+constexpr Duration shortest_timeout = 1min;
+constexpr Duration longest_timeout = std::chrono::days{7};
+constexpr Duration half_life = std::chrono::days{3};
+/// Messages this close together are one report.
+constexpr Duration burst = 2s;
+
+constexpr int codes_per_doubling = 128;
+constexpr std::int64_t largest_part = 4095;
+
+/// Like a float's bits: the exponent, then seven bits of the milliseconds. That is close to a
+/// logarithm, so adding to a code multiplies its gap.
+std::int64_t gap_code(Duration gap) {
+  const auto length = static_cast<std::uint64_t>(std::max<std::int64_t>(gap.count(), 128));
+  const int shift = static_cast<int>(std::bit_width(length)) - 8;
+  return std::int64_t{shift} * codes_per_doubling + static_cast<std::int64_t>(length >> shift);
+}
+
+Duration gap_of(std::int64_t code) {
+  const std::int64_t shift = std::max<std::int64_t>(code / codes_per_doubling - 1, 0);
+  return Duration{(code - shift * codes_per_doubling) << shift};
+}
+
+/// Counted by the boundaries crossed, so that many short gaps add up without rounding errors.
+std::int64_t periods_between(BootTime from, BootTime to, Duration period) {
+  return (to + forever).time_since_epoch() / period - (from + forever).time_since_epoch() / period;
+}
+
+}  // namespace
+
+Rhythm::Rhythm(const Saved& saved) {
+  for (const Part part : {usual, longest, minutes_learned, minutes_spanned}) {
+    set(part, saved[part]);
+  }
+}
+
+Rhythm::Saved Rhythm::save() const {
+  Saved saved{};
+  for (const Part part : {usual, longest, minutes_learned, minutes_spanned}) {
+    saved[part] = static_cast<std::uint16_t>(get(part));
+  }
+  return saved;
+}
+
+unsigned Rhythm::get(Part part) const {
+  const unsigned high = bits_[4 + part / 2] >> (part % 2 * 4) & 15U;
+  return high << 8 | bits_[part];
+}
+
+void Rhythm::set(Part part, std::int64_t value) {
+  const auto bits = static_cast<unsigned>(std::clamp<std::int64_t>(value, 0, largest_part));
+  const int shift = part % 2 * 4;
+  std::uint8_t& high = bits_[4 + part / 2];
+  bits_[part] = static_cast<std::uint8_t>(bits);
+  high = static_cast<std::uint8_t>((high & ~(15U << shift)) | (bits >> 8) << shift);
+}
+
+void Rhythm::skip(BootTime from, BootTime to) {
+  set(minutes_spanned,
+      std::min(get(minutes_spanned) + periods_between(from, to, 1min), minutes_in_a_day + 1));
+}
+
+void Rhythm::learn(BootTime from, BootTime to) {
+  skip(from, to);
+  set(minutes_learned,
+      std::min(get(minutes_learned) + periods_between(from, to, 1min), learning_minutes));
+
+  const std::int64_t gap = gap_code(to - from);
+  const std::int64_t faded =
+      get(longest) - periods_between(from, to, half_life / codes_per_doubling);
+  set(longest, std::max(faded, gap));
+
+  if (to - from >= burst) {
+    // Small steps towards each gap come to rest at the median.
+    const std::int64_t held = get(usual) == 0 ? gap : get(usual);
+    const std::int64_t step = std::clamp<std::int64_t>(gap - held, -24, 24);
+    set(usual, held + step);
+  }
+}
+
+std::optional<Duration> Rhythm::timeout() const {
+  if (get(minutes_learned) < learning_minutes) {
+    return std::nullopt;
+  }
+  const Duration timeout = std::chrono::ceil<std::chrono::seconds>(gap_of(get(longest)) * 5 / 2);
+  return std::clamp(timeout, shortest_timeout, longest_timeout);
+}
+
+std::optional<Duration> Rhythm::usual_gap() const {
+  if (get(usual) == 0) {
+    return std::nullopt;
+  }
+  return std::chrono::round<std::chrono::seconds>(gap_of(get(usual)));
+}
+
+bool Rhythm::spans_a_day() const {
+  return get(minutes_spanned) > minutes_in_a_day;
+}
+
+}  // namespace edgestate::live
