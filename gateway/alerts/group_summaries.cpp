@@ -3,10 +3,8 @@
 #include <algorithm>
 #include <set>
 #include <utility>
-#include <vector>
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "gateway/alerts/home_assistant.hpp"
 
@@ -19,19 +17,27 @@ constexpr std::uint64_t visits_per_millisecond = 20;
 // Devices that are online only by a retained message would be problems until it is replayed.
 constexpr Duration replay_allowance{1000};
 
-std::string summary_json(const alerts::Tally& tally) {
-  std::vector<std::string> ids(tally.problem_ids.size());
-  std::ranges::transform(tally.problem_ids, ids.begin(), alerts::json_text);
-  return fmt::format(R"({{"ok":{},"online":{},"problems":{},"devices":[{}]}})", tally.problems == 0,
-                     tally.online, tally.problems, fmt::join(ids, ","));
+/// It lists as many of the devices as fit.
+std::string summary_json(const alerts::Tally& tally, std::size_t most_bytes) {
+  constexpr std::string_view closing = "]}";
+  std::string json = fmt::format(R"({{"ok":{},"online":{},"problems":{},"devices":[)",
+                                 tally.problems == 0, tally.online, tally.problems);
+  for (const std::string& id : tally.problem_ids) {
+    const std::string item = (json.ends_with('[') ? "" : ",") + alerts::json_text(id);
+    if (json.size() + item.size() + closing.size() > most_bytes) {
+      break;
+    }
+    json += item;
+  }
+  return json.append(closing);
 }
 
 }  // namespace
 
-GroupSummaries::GroupSummaries(Store& store, Options options, Publish publish)
+GroupSummaries::GroupSummaries(Store& store, Options options, Publisher& publisher)
     : store_(store),
       options_(std::move(options)),
-      publish_(std::move(publish)),
+      publisher_(publisher),
       topic_stem_(options_.prefix + "/groups/") {
   store_.add_listener(*this);
 }
@@ -105,7 +111,7 @@ void GroupSummaries::on_broker(bool connected, BootTime now) {
 // Returns whether there was room for all of it.
 bool GroupSummaries::publish_changes() {
   if (options_.home_assistant && !gateway_announced_) {
-    gateway_announced_ = publish_(home_assistant::gateway_sensor(options_.prefix));
+    gateway_announced_ = publisher_.publish(home_assistant::gateway_sensor(options_.prefix));
     if (!gateway_announced_) {
       return false;
     }
@@ -117,7 +123,8 @@ bool GroupSummaries::publish_changes() {
   for (const auto& [name, tally] : count_->tallies()) {
     const std::string level = alerts::topic_level(name);
     gone.erase(level);
-    if (!publish_summary(level, summary_json(tally))) {
+    const std::size_t room = publisher_.largest_payload(topic_stem_ + level);
+    if (!publish_summary(level, summary_json(tally, room))) {
       return false;
     }
   }
@@ -130,10 +137,10 @@ bool GroupSummaries::publish_summary(const std::string& level, const std::string
     return true;
   }
   if (options_.home_assistant && held.empty() &&
-      !publish_(home_assistant::group_sensor(options_.prefix, level))) {
+      !publisher_.publish(home_assistant::group_sensor(options_.prefix, level))) {
     return false;
   }
-  if (!publish_({topic_stem_ + level, payload, /*retain=*/true})) {
+  if (!publisher_.publish({topic_stem_ + level, payload, /*retain=*/true})) {
     return false;
   }
   held = payload;
@@ -142,11 +149,11 @@ bool GroupSummaries::publish_summary(const std::string& level, const std::string
 
 bool GroupSummaries::clear_summary(const std::string& level) {
   if (options_.home_assistant &&
-      !publish_(
+      !publisher_.publish(
           {home_assistant::group_sensor(options_.prefix, level).topic, "", /*retain=*/true})) {
     return false;
   }
-  if (!publish_({topic_stem_ + level, "", /*retain=*/true})) {
+  if (!publisher_.publish({topic_stem_ + level, "", /*retain=*/true})) {
     return false;
   }
   published_.erase(level);

@@ -21,7 +21,7 @@ class GroupSummaries : private ChangeListener {
   };
 
   /// It publishes nothing until the store is told that the broker is connected.
-  GroupSummaries(Store& store, Options options, Publish publish);
+  GroupSummaries(Store& store, Options options, Publisher& publisher);
   ~GroupSummaries() override;
   GroupSummaries(const GroupSummaries&) = delete;
   GroupSummaries& operator=(const GroupSummaries&) = delete;
@@ -45,7 +45,7 @@ class GroupSummaries : private ChangeListener {
 
   Store& store_;
   Options options_;
-  Publish publish_;
+  Publisher& publisher_;
   std::string topic_stem_;
 
   /// By topic level, what the broker holds. Empty where that is not known.

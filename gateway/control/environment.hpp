@@ -15,14 +15,10 @@ namespace edgestate::control {
 
 /// What leases and desired state ask of the gateway, so that tests can make up the time and the
 /// broker.
-class Host {
+class Host : public Publisher {
  public:
-  virtual ~Host() = default;
-
   virtual BootTime now() const = 0;
   virtual std::optional<CommandTopic> command_topic(std::string_view id) const = 0;
-  /// Returns whether there was room in the queue.
-  virtual bool publish(Publication publication) = 0;
   /// Asks for a call of `Control::step` soon.
   virtual void wake() = 0;
   /// These desired values have run out, and the device never reported them.

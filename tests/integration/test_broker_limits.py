@@ -2,6 +2,7 @@
 
 import glob
 import json
+import signal
 
 import pytest
 from support import wait_for
@@ -63,6 +64,19 @@ def test_a_broker_that_can_do_less(start_gateway, start_broker, connect, version
     gateway.kill()
     client.wait_message("edgestate/status", lambda status: status.text == "offline")
     assert [status.text for status in client.received("edgestate/status")] == ["online", "offline"]
+
+
+def test_a_summary_lists_fewer_devices_to_fit(start_gateway, start_broker, connect):
+    broker = start_broker("max_packet_size 400")
+    client = connect(broker.port)
+    client.subscribe("edgestate/groups/cold")
+    missing = [f"cold/walk-in-freezer-number-{n:02}" for n in range(20)]
+    config = f'[[group]]\nname = "cold"\nttl = "1s"\nexpect = {json.dumps(missing)}'
+    gateway = start_gateway(config, broker=broker)
+    summary = client.wait_message("edgestate/groups/cold", lambda m: m.json()["problems"] == 20)
+    assert summary.json()["devices"] == missing[:9]
+    assert gateway.stats()["mqtt"]["problem"] is None
+    assert_reads(gateway, client)
 
 
 def test_a_message_over_the_brokers_limit_is_named_and_costs_no_connection(
@@ -139,3 +153,51 @@ def test_a_second_gateway_is_named_and_erases_nothing(start_gateway, connect, mq
     mqtt.wait_message("edgestate/status", lambda status: status.text == "offline")
     wait_for(lambda: retained(connect)["edgestate/status"] == "online", "the status to be put back")
     assert topics <= retained(connect).keys()
+
+
+@pytest.mark.parametrize("whole_machine", [False, True])
+@pytest.mark.parametrize("save_is_old", [False, True])
+def test_a_replay_is_believed_unless_the_broker_went_back(
+    start_gateway, broker, connect, save_is_old, whole_machine
+):
+    saved = broker.folder / "mosquitto.db"
+    broker.settings = f"persistence true\npersistence_location {broker.folder}/"
+    broker.restart()
+    gateway = start_gateway()
+    # Each connection brings a new heartbeat, which spares the wait for the next one.
+    client = connect()
+    client.subscribe("edgestate/heartbeat")
+    client.wait_message("edgestate/heartbeat")
+    gateway.feed("devices/cold/freezer/state", {"t": -19}, retain=True)
+    broker.stop()
+    old_save = saved.read_bytes()
+    broker.start()
+    wait_for(lambda: gateway.stats()["mqtt"]["reconnects"] == 1, "the link to return")
+    client = connect()
+    client.subscribe("edgestate/heartbeat")
+    client.wait_message("edgestate/heartbeat", lambda beat: beat.text.endswith(" 2"))
+    # The gateway looks at the heartbeats that have come back a few times a second.
+    since = gateway.stats()["uptime_s"]
+    wait_for(lambda: gateway.stats()["uptime_s"] > since + 1, "the heartbeat to be noted")
+    gateway.feed("devices/cold/freezer/state", {"t": 4}, retain=True)
+
+    gateway.snapshot()
+    if whole_machine:
+        gateway.kill()
+    else:
+        gateway.signal(signal.SIGSTOP)
+    broker.stop()
+    if save_is_old:
+        saved.write_bytes(old_save)
+    broker.start()
+    connect().publish("devices/cold/freezer/state", {"t": -18}, retain=True)
+    if whole_machine:
+        gateway.start()
+    else:
+        gateway.signal(signal.SIGCONT)
+        wait_for(lambda: gateway.stats()["mqtt"]["reconnects"] == 2, "the link to return")
+    gateway.wait_replay()
+
+    freezer = gateway.device("cold/freezer")
+    assert freezer["stale"] | freezer["fields"] == {"t": 4 if save_is_old else -18}
+    assert ("older save" in gateway.log()) == save_is_old

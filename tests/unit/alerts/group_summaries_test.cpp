@@ -17,14 +17,13 @@ GroupRule group(std::string name, Ttl ttl, std::vector<std::string> expect = {})
 }
 
 /// A store and its summaries on a made-up clock, with the messages that a broker would retain.
-struct Site {
+struct Site : Publisher {
   explicit Site(std::vector<GroupRule> groups = {})
-      : store({.groups = std::move(groups)}, now, 1),
-        summaries(store, {"es"}, [this](const Publication& sent) { return retain(sent); }) {
+      : store({.groups = std::move(groups)}, now, 1), summaries(store, {"es"}, *this) {
     reconnect();
   }
 
-  bool retain(const Publication& sent) {
+  bool publish(Publication sent) override {
     if (has_room) {
       CHECK(sent.retain);
       retained[sent.topic] = sent.payload;
