@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "gateway/control/records.hpp"
 #include "gateway/control/reports.hpp"
@@ -14,6 +15,9 @@ namespace {
 constexpr std::size_t visits_in_slice = 32;
 constexpr Duration longest_slice{1};
 constexpr Duration full_queue_pause{100};
+// Zigbee2MQTT says "online" before it listens, and loses a command that is sent at once.
+constexpr std::array bridge_resend_delays{Duration{5000}, Duration{30'000}};
+constexpr std::size_t most_bridge_resends = 4096;
 
 Refusal no_way_to(std::string_view id) {
   return {Refusal::Kind::impossible,
@@ -164,6 +168,13 @@ void DesiredState::notice(const Observation& observation) {
   if (!says_online || observation.replayed || !observation.fields.empty()) {
     return;
   }
+  if (observation.is_bridge && bridge_resends_.size() < most_bridge_resends) {
+    for (const Duration delay : bridge_resend_delays) {
+      // In whole seconds, so that a burst of announcements is one.
+      const BootTime due = std::chrono::ceil<std::chrono::seconds>(environment_.now() + delay);
+      bridge_resends_.emplace(due, observation.device);
+    }
+  }
   if (Entry* entry = find(observation.device)) {
     entry->second.online = false;
     book_now(*entry);
@@ -191,6 +202,10 @@ bool DesiredState::step() {
     resend_all();
   }
   const BootTime began = environment_.now();
+  while (!bridge_resends_.empty() && bridge_resends_.begin()->first <= began) {
+    resending_behind_[bridge_resends_.extract(bridge_resends_.begin()).value().second] = began;
+    visit_all();
+  }
   for (std::size_t count = 0; count < visits_in_slice; ++count) {
     if (!visits_.empty() && visits_.begin()->first <= began) {
       visit(*find(visits_.begin()->second));
@@ -201,6 +216,7 @@ bool DesiredState::step() {
       visit(*next);
     } else {
       round_after_.reset();
+      resending_behind_.clear();
       return false;
     }
     if (environment_.now() - began >= longest_slice) {
@@ -349,6 +365,9 @@ void DesiredState::visit(Entry& entry) {
   const auto withheld = static_cast<std::size_t>(std::ranges::count_if(
       values, [this](const DesiredValue& value) { return is_in_doubt(value); }));
   delivery.resend = delivery.resend || (online && !delivery.online) || withheld < delivery.withheld;
+  if (device && take_bridge_resend(*device, delivery)) {
+    delivery.resend = true;
+  }
   delivery.online = online;
   delivery.withheld = withheld;
 
@@ -367,6 +386,12 @@ void DesiredState::visit(Entry& entry) {
     book(entry, BootTime::max());
     deliveries_.erase(deliveries_.find(id));
   }
+}
+
+bool DesiredState::take_bridge_resend(const DeviceView& device, Delivery& delivery) const {
+  const auto due = resending_behind_.find(device.facts().bridge);
+  return due != resending_behind_.end() &&
+         std::exchange(delivery.last_bridge_resend, due->second) != due->second;
 }
 
 bool DesiredState::is_in_doubt(const DesiredValue& value) {

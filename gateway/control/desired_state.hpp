@@ -40,7 +40,7 @@ class DesiredState : public ChangeListener {
 
   /// The broker holds a command that this gateway retained for the device, which may be left over.
   void notice_retained(std::string_view id);
-  /// Looks for a device that announces itself, which it also does when it seemed online all along.
+  /// Looks for a device or a bridge that announces itself, even if it seemed online all along.
   void notice(const Observation& observation);
   /// The devices' lease has ended, or is no longer in doubt.
   void notice_lease(std::span<const std::string> devices);
@@ -67,6 +67,7 @@ class DesiredState : public ChangeListener {
     std::uint64_t sent_before_permit = 0;
     /// `epoch_` when they were sent.
     std::uint64_t epoch = 0;
+    BootTime last_bridge_resend;
     /// How many values were kept back at the last visit.
     std::size_t withheld = 0;
     bool online = false;
@@ -100,6 +101,8 @@ class DesiredState : public ChangeListener {
   void finish_write(const std::string& id, std::uint64_t write, bool saved);
 
   void visit(Entry& entry);
+  /// True once for each resend that is due behind the device's bridge.
+  bool take_bridge_resend(const DeviceView& device, Delivery& delivery) const;
   bool is_in_doubt(const DesiredValue& value);
   /// When the first of the values runs out, or its lease does.
   BootTime first_end_of(const DesiredValues& values);
@@ -114,6 +117,10 @@ class DesiredState : public ChangeListener {
   std::set<std::pair<BootTime, std::string_view>> visits_;
   /// While every device is being visited, the last one so far.
   std::optional<std::string> round_after_;
+  /// When to send again to the devices behind which bridge.
+  std::set<std::pair<BootTime, std::string>> bridge_resends_;
+  /// Those that have come due in this round of visits, by bridge.
+  std::map<std::string, BootTime, std::less<>> resending_behind_;
 
   std::uint64_t last_write_ = 0;
   std::uint64_t last_saved_write_ = 0;

@@ -60,6 +60,34 @@ TEST_CASE("a queued value lasts as long as its lease, renewed or not") {
   }
 }
 
+TEST_CASE("what is outstanding is sent again 5 s and 30 s after each live online of its bridge") {
+  Rig rig;
+  const Observation listing{
+      .device = "cmd/lamp", .evidence = Evidence::listing, .bridge = "cmd//hub"};
+  REQUIRE(rig.store->observe(listing, rig.now).outcome == Outcome::applied);
+  rig.desire("cmd/lamp", R"({"on":true})");
+  rig.desire("cmd/elsewhere", R"({"on":false})");
+  rig.sent();
+  const auto seconds_with_a_resend = [&](bool replayed) {
+    rig.control->desired().notice({.device = "cmd//hub",
+                                   .evidence = Evidence::online,
+                                   .replayed = replayed,
+                                   .is_bridge = true});
+    std::vector<int> seconds;
+    for (int second = 1; second <= 60; ++second) {
+      rig.wait(1s);
+      for (const std::string& payload : rig.sent()) {
+        CHECK(payload == R"({"on":true})");
+        seconds.push_back(second);
+      }
+    }
+    return seconds;
+  };
+  CHECK(seconds_with_a_resend(true).empty());
+  CHECK(seconds_with_a_resend(false) == std::vector{5, 30});
+  CHECK(seconds_with_a_resend(false) == std::vector{5, 30});
+}
+
 TEST_CASE("only a value that runs out unreported is unconfirmed, and only once") {
   Rig rig;
   rig.desire("barn/valve", R"({"open":true,"flow":3,"mode":1})", "4s");
