@@ -53,7 +53,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   const std::string& prefix = config_.sources.publish_prefix;
   events_.emplace(store_, clock_.state(), prefix, publisher());
   summaries_.emplace(store_, GroupSummaries::Options{prefix, config_.home_assistant_discovery},
-                     publisher());
+                     static_cast<Publisher&>(*this));
   start_control(restored.salvaged);
   http_.emplace(config_.http, Services{.loop = loop_,
                                        .store = store_,
@@ -138,6 +138,10 @@ bool Gateway::publish(Publication publication) {
   return link_->publish(std::move(publication));
 }
 
+std::size_t Gateway::largest_payload(std::string_view topic) const {
+  return link_->largest_payload(topic);
+}
+
 void Gateway::wake() {
   work_soon();
 }
@@ -159,6 +163,10 @@ void Gateway::on_message(const Message& message) {
 void Gateway::on_connection(bool connected, BootTime at) {
   store_.set_broker_connected(connected, at);
   retained_->on_connection(connected, at);
+}
+
+void Gateway::on_older_save(BootTime at) {
+  store_.distrust_replays(at);
 }
 
 void Gateway::on_memory(const LinkMemory& memory) {

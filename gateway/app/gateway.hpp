@@ -43,11 +43,13 @@ class Gateway : private control::Host, private LinkListener {
   BootTime now() const override;
   std::optional<CommandTopic> command_topic(std::string_view id) const override;
   bool publish(Publication publication) override;
+  std::size_t largest_payload(std::string_view topic) const override;
   void wake() override;
   void on_unconfirmed(const DeviceView& device, std::span<const std::string> fields) override;
 
   void on_message(const Message& message) override;
   void on_connection(bool connected, BootTime at) override;
+  void on_older_save(BootTime at) override;
   void on_memory(const LinkMemory& memory) override;
 
   void tick();
