@@ -51,18 +51,21 @@ bool was_interrupted(BIO* stream) {
 }  // namespace
 
 Connection::Connection(const std::string& host, const std::string& port, bool tls,
-                       std::chrono::seconds patience)
+                       const std::string& ca_file, std::chrono::seconds patience)
     : stream_(BIO_new_socket(connect_socket(host, port, patience), BIO_CLOSE), BIO_free_all) {
   if (tls) {
-    start_tls(host);
+    start_tls(host, ca_file);
   }
 }
 
-void Connection::start_tls(const std::string& host) {
+void Connection::start_tls(const std::string& host, const std::string& ca_file) {
   const std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> context(SSL_CTX_new(TLS_client_method()),
                                                              SSL_CTX_free);
-  if (!context || SSL_CTX_set_default_verify_paths(context.get()) != 1) {
+  if (!context || (ca_file.empty() && SSL_CTX_set_default_verify_paths(context.get()) != 1)) {
     fail();
+  }
+  if (!ca_file.empty() && SSL_CTX_load_verify_file(context.get(), ca_file.c_str()) != 1) {
+    throw std::runtime_error("ca_file cannot be read, or holds no PEM certificate");
   }
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
   // Saying goodbye to a peer that has gone would raise SIGPIPE.

@@ -15,8 +15,9 @@ namespace edgestate::client {
 /// only the cause.
 class Connection {
  public:
-  /// `patience` limits each wait: to connect, to send and to receive. TLS verifies the host name.
-  Connection(const std::string& host, const std::string& port, bool tls,
+  /// `patience` limits each wait: to connect, to send and to receive. TLS verifies the host name,
+  /// against the authorities in `ca_file` or, if that is empty, the system's.
+  Connection(const std::string& host, const std::string& port, bool tls, const std::string& ca_file,
              std::chrono::seconds patience);
 
   void send(std::string_view bytes);
@@ -24,7 +25,7 @@ class Connection {
   std::size_t receive(std::span<char> into);
 
  private:
-  void start_tls(const std::string& host);
+  void start_tls(const std::string& host, const std::string& ca_file);
   [[noreturn]] void fail() const;
 
   std::unique_ptr<bio_st, void (*)(bio_st*)> stream_;
