@@ -15,13 +15,13 @@ std::string discovery_id(std::string_view text) {
   return alerts::escape_bytes(text, '_');
 }
 
-Publication binary_sensor(std::string_view prefix, std::string_view object,
-                          std::string_view members) {
+Publication entity(std::string_view component, std::string_view prefix, std::string_view object,
+                   std::string_view members) {
   const std::string node = discovery_id(prefix);
   const std::string device = fmt::format(
       R"({{"identifiers":["edgestate-{}"],"name":{},"model":"edgestate","sw_version":"{}"}})", node,
       json_text(prefix), version());
-  return {.topic = fmt::format("homeassistant/binary_sensor/{}/{}/config", node, object),
+  return {.topic = fmt::format("homeassistant/{}/{}/{}/config", component, node, object),
           .payload = fmt::format(R"({{"unique_id":"edgestate-{}-{}",{},"device":{},)"
                                  R"("origin":{{"name":"edgestate","sw_version":"{}"}}}})",
                                  node, object, members, device, version()),
@@ -35,17 +35,27 @@ std::string status_topic_json(std::string_view prefix) {
 }  // namespace
 
 Publication gateway_sensor(std::string_view prefix) {
-  return binary_sensor(
-      prefix, "gateway",
-      fmt::format(R"("name":"Gateway","device_class":"connectivity",)"
-                  R"("state_topic":{},"payload_on":"online","payload_off":"offline")",
-                  status_topic_json(prefix)));
+  return entity("binary_sensor", prefix, "gateway",
+                fmt::format(R"("name":"Gateway","device_class":"connectivity",)"
+                            R"("state_topic":{},"payload_on":"online","payload_off":"offline")",
+                            status_topic_json(prefix)));
+}
+
+Publication problems_sensor(std::string_view prefix) {
+  return entity("sensor", prefix, "problems",
+                fmt::format(R"("name":"Problems","state_class":"measurement","icon":"mdi:alert",)"
+                            R"("state_topic":{},"availability_topic":{})",
+                            json_text(problem_count(prefix, 0).topic), status_topic_json(prefix)));
+}
+
+Publication problem_count(std::string_view prefix, std::uint64_t problems) {
+  return {fmt::format("{}/problems", prefix), std::to_string(problems), /*retain=*/true};
 }
 
 Publication group_sensor(std::string_view prefix, std::string_view level) {
   const std::string summary_topic = json_text(fmt::format("{}/groups/{}", prefix, level));
-  return binary_sensor(
-      prefix, "group-" + discovery_id(level),
+  return entity(
+      "binary_sensor", prefix, "group-" + discovery_id(level),
       fmt::format(R"("name":{0},"device_class":"problem","state_topic":{1},"value_template":{2},)"
                   R"("json_attributes_topic":{1},"availability_topic":{3})",
                   json_text(level), summary_topic,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -11,6 +12,10 @@ namespace edgestate::home_assistant {
 
 /// A connectivity sensor that follows `<prefix>/status`.
 Publication gateway_sensor(std::string_view prefix);
+
+/// A sensor that follows `problem_count`, the number of devices that need a person.
+Publication problems_sensor(std::string_view prefix);
+Publication problem_count(std::string_view prefix, std::uint64_t problems);
 
 /// A problem sensor that follows the group's summary. Its empty payload would remove the sensor.
 Publication group_sensor(std::string_view prefix, std::string_view level);

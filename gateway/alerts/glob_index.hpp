@@ -1,0 +1,76 @@
+#pragma once
+
+#include <algorithm>
+#include <bitset>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/live/glob.hpp"
+
+namespace edgestate::alerts {
+
+/// Finds the globs that a text fits, trying only those whose start, up to the first `*`, it has.
+template <typename Item>
+class GlobIndex {
+ public:
+  GlobIndex() = default;
+
+  explicit GlobIndex(std::map<std::string, Item> items_by_glob) {
+    for (auto& [glob, item] : items_by_glob) {
+      entries_.push_back({glob.substr(0, glob.find('*')), glob, std::move(item)});
+    }
+    std::ranges::sort(entries_, {}, &Entry::start);
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      Entry& entry = entries_[i];
+      entry.shorter = i;
+      while (entry.shorter > 0 && !entry.start.starts_with(entries_[entry.shorter - 1].start)) {
+        entry.shorter = entries_[entry.shorter - 1].shorter;
+      }
+      if (entry.start.empty()) {
+        ++startless_;
+      } else {
+        openings_.set(opening_of(entry.start));
+      }
+    }
+  }
+
+  template <typename Visit>
+  void for_each_match(std::string_view text, const Visit& visit) const {
+    // Every start that the text has is also a start of the last one that sorts before the text.
+    std::size_t end = startless_;
+    if (!text.empty() && openings_.test(opening_of(text))) {
+      end =
+          std::ranges::upper_bound(entries_, text, std::less<>{}, &Entry::start) - entries_.begin();
+    }
+    for (; end > 0; end = entries_[end - 1].shorter) {
+      if (glob_matches(entries_[end - 1].glob, text)) {
+        visit(entries_[end - 1].item);
+      }
+    }
+  }
+
+ private:
+  struct Entry {
+    std::string start;
+    std::string glob;
+    Item item;
+    /// One past the nearest earlier entry whose start begins this one's, or 0.
+    std::size_t shorter = 0;
+  };
+
+  static std::size_t opening_of(std::string_view text) {
+    return static_cast<unsigned char>(text.front());
+  }
+
+  /// By `start`.
+  std::vector<Entry> entries_;
+  /// How many globs begin with `*`. They come first.
+  std::size_t startless_ = 0;
+  /// The first bytes of the others. Most texts are turned away by these alone.
+  std::bitset<256> openings_;
+};
+
+}  // namespace edgestate::alerts
