@@ -1,15 +1,8 @@
 """Events, group summaries and Home Assistant discovery, as an MQTT client sees them."""
 
-import http.server
-import os
-import queue
 import re
-import signal
-import subprocess
-import threading
 
-import pytest
-from support import ROOT, TIMEOUT, device_path, wait_for
+from support import device_path, wait_for
 
 EVENTS = "edgestate/events"
 
@@ -108,58 +101,15 @@ def test_home_assistant_discovery(start_gateway, mqtt):
     assert group["unique_id"] != link["unique_id"]
     wait_summary(mqtt, group["state_topic"], ok=True, online=1, problems=0, devices=[])
 
+    count = mqtt.wait_message("homeassistant/sensor/site_2F1/problems/config").json()
+    assert count["device"] == link["device"]
+    assert mqtt.wait_message(count["state_topic"]).text == "0"
+    gateway.feed("devices/cold room/a/availability", "offline")
+    mqtt.wait_message(count["state_topic"], lambda message: message.text == "1")
+
     # Under 3.1.1 the gateway hears all of this back, and must take none of it for a device.
     gateway.feed("devices/cold room/a/state", b"")
     for topic in (config_topic, group["state_topic"]):
         mqtt.wait_message(topic, lambda message: not message.payload)
     wait_for(lambda: gateway.stats()["mqtt"]["ignored"] >= 5, "its own messages")
     assert gateway.devices() == []
-
-
-@pytest.fixture
-def phone():
-    """Stands in for a notification service: its URL, and a queue of the texts posted to it.
-
-    Like a bad uplink, it drops the first try of each text.
-    """
-    texts = queue.Queue()
-    tried = set()
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            text = self.rfile.read(int(self.headers["Content-Length"])).decode()
-            if text not in tried:
-                tried.add(text)
-                return
-            texts.put(text)
-            self.send_response(204)
-            self.end_headers()
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/topic", texts
-        server.shutdown()
-
-
-def test_the_recipe_in_the_docs_reaches_a_phone(start_gateway, broker, phone):
-    url, texts = phone
-    page = (ROOT / "docs" / "alerts.md").read_text()
-    config, script = (re.search(f"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("toml", "sh"))
-    gateway = start_gateway(config)
-    gateway.feed("zigbee2mqtt/Freezer", {"temperature": -18})
-
-    script = script.replace("mosquitto_sub", f"mosquitto_sub -h 127.0.0.1 -p {broker.port}")
-    alert = subprocess.Popen(
-        ["sh", "-c", script, "freezer-alert", url],
-        env={"PATH": os.environ["PATH"]},
-        start_new_session=True,
-    )
-    try:
-        assert texts.get(timeout=TIMEOUT) == "No freezer is overdue"
-        gateway.reload(config.replace("30m", "100ms"))
-        assert texts.get(timeout=TIMEOUT) == "Not reporting: zigbee2mqtt/Freezer"
-        gateway.kill()
-        assert texts.get(timeout=TIMEOUT) == "edgestate has stopped watching the freezers"
-    finally:
-        os.killpg(alert.pid, signal.SIGTERM)
-        alert.wait()

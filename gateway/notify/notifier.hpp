@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <future>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/alerts/alerts.hpp"
+#include "gateway/notify/heartbeat.hpp"
+#include "gateway/notify/notify_options.hpp"
+#include "gateway/notify/outbox.hpp"
+
+namespace edgestate {
+
+struct TargetStatus {
+  std::string name;
+  NotifyFormat format = NotifyFormat::json;
+  /// Changes of alerts that it has not been told yet.
+  std::uint64_t waiting = 0;
+  TargetHealth health;
+};
+
+/// Takes the alerts to the targets. Each has its own outbox and its own request under way, so a
+/// slow one holds up nothing else.
+class Notifier : private AlertListener {
+ public:
+  Notifier(Alerts& alerts, Persistence& persistence, const ClockState& clock,
+           const NotifyOptions& options, BootTime now);
+  ~Notifier() override;
+  Notifier(const Notifier&) = delete;
+  Notifier& operator=(const Notifier&) = delete;
+
+  /// A target that stays keeps its outbox. A new one is told what fires now.
+  void reconfigure(const NotifyOptions& options, BootTime now);
+
+  /// Call it every 100 ms, and between any change of alerts and the next step of the snapshots.
+  void step(BootTime now);
+  /// Waits a moment for the requests under way, so that a restart does not repeat them.
+  void finish(BootTime now);
+
+  std::vector<TargetStatus> status() const;
+  Heartbeat& heartbeat() { return heartbeat_; }
+
+ private:
+  struct Channel {
+    NotifyTarget target;
+    notify::Outbox outbox;
+    /// Valid while a request is under way.
+    std::future<notify::DeliveryResult> attempt;
+    bool record_outdated = true;
+    /// A notification goes out once this save is done, or the disk has had until that time.
+    std::uint64_t awaited_save = 0;
+    BootTime disk_deadline;
+    bool owes_reminder = false;
+    BootTime refreshed;
+  };
+
+  void on_alert(const SharedAlert& alert, BootTime now) override;
+
+  void time_reminders(BootTime now);
+  bool collect(Channel& channel, BootTime now);
+  void remind(Channel& channel, BootTime now);
+  void send(Channel& channel, BootTime now);
+  void write_records();
+
+  Alerts& alerts_;
+  Records& records_;
+  const ClockState& clock_;
+  NotifyOptions options_;
+  std::vector<Channel> channels_;
+  Heartbeat heartbeat_;
+
+  /// The last reminder, or else when the first of the alerts fired. None while none fires.
+  std::optional<BootTime> reminded_;
+  bool unsaved_ = false;
+  BootTime next_routine_save_;
+  std::uint64_t saves_begun_ = 0;
+  /// Shared with the saves' callbacks, which may outlive this object.
+  std::shared_ptr<std::uint64_t> saves_done_ = std::make_shared<std::uint64_t>();
+};
+
+}  // namespace edgestate
