@@ -44,10 +44,13 @@ def soak(rig: Rig, seconds: float, random: Random) -> None:
     counts: collections.Counter[str] = collections.Counter()
     print(f"    time  after           {Memory.HEADING}", flush=True)
     for fault in schedule(random, lambda: (time.monotonic() - began) / seconds):
+        rig.alerts.cause_changes()
         rig.load(CALM_S)
         rig.check()
+        rig.alerts.check()
         fault(rig, random)
         rig.check()
+        rig.alerts.check()
         rig.snapshot()
         counts[fault.__name__] += 1
         minutes, rest = divmod(int(time.monotonic() - began), 60)
@@ -55,6 +58,7 @@ def soak(rig: Rig, seconds: float, random: Random) -> None:
 
     print("Faults:", ", ".join(f"{count} {name}" for name, count in sorted(counts.items())))
     print(f"Sent {rig.sent:,} messages, and compared {rig.model.checked:,} device states.")
+    print(f"The receiver was told of {len(rig.alerts.expected):,} changes of alerts, each once.")
     print(memory.check_trend())
 
 

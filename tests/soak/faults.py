@@ -129,7 +129,7 @@ def reload(rig: Rig, random: Random) -> None:
     ttl_s, cap_mib = random.choice([3, 10, 30]), random.choice(CAPS_MIB)
     _reload(rig, "[store]\nmax_memroy = 1", "not reloaded")
     rig.check()
-    _reload(rig, config(ttl_s, cap_mib), "reloaded the groups")
+    _reload(rig, config(rig.receiver, ttl_s, cap_mib), "reloaded the groups")
     rig.model.ttl_s = ttl_s
     cap = cap_mib << 20
     wait_for(lambda: int(rig.gateway.stats()["store"]["used_bytes"]) <= cap, "the new cap")

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from support import Broker, Gateway, MqttClient, wait_for
+from support.receiver import Receiver
 
+from .alerts import AlertCheck, alerts_config
 from .model import Model, Span, boot_now
 from .traffic import DEAD_DEVICES, Traffic, dead_sensors
 
@@ -17,7 +19,7 @@ FIRST_TTL_S = 10
 FIRST_CAP_MIB = 4
 
 
-def config(ttl_s: int = FIRST_TTL_S, cap_mib: int = FIRST_CAP_MIB) -> str:
+def config(receiver: Receiver, ttl_s: int = FIRST_TTL_S, cap_mib: int = FIRST_CAP_MIB) -> str:
     return f"""
         store.max_memory = "{cap_mib}MiB"
         snapshot = {{ interval = "2s", max_write_per_day = "1000GiB" }}
@@ -45,7 +47,7 @@ def config(ttl_s: int = FIRST_TTL_S, cap_mib: int = FIRST_CAP_MIB) -> str:
         [[group]]
         name = "default"
         ttl = "3s"
-    """
+    """ + alerts_config(receiver)
 
 
 class Rig:
@@ -70,17 +72,23 @@ class Rig:
             "FAKETIME_TIMESTAMP_FILE": str(self._date_file),
             "FAKETIME_CACHE_DURATION": "1",
         }
-        self.gateway = Gateway(folder / "gateway", self.broker, config(), env=variables)
+        self.receiver = Receiver()
+        settings = config(self.receiver)
+        self.gateway = Gateway(folder / "gateway", self.broker, settings, env=variables)
+        self.alerts = AlertCheck(self.receiver, self.gateway, self._publish, seed)
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        with self.broker, contextlib.closing(self.gateway):
+        with self.receiver, self.broker, contextlib.closing(self.gateway):
             self.publisher = MqttClient(self.broker.port)
             self.publisher.publish_many(dead_sensors(), retain=True)
             self.gateway.start()
             self.catch_up()
             yield
             assert self.gateway.stop() == 0, "the gateway did not stop cleanly"
+
+    def _publish(self, topic: str, payload: object) -> None:
+        self.publisher.publish(topic, payload)
 
     def step_date(self, days: int) -> None:
         """Sets the gateway's date this far from the true one."""
