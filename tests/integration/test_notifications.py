@@ -95,7 +95,7 @@ def test_deaths_together_are_one_message_and_a_removal_is_no_recovery(start_gate
 def test_power_cuts_lose_no_notification_and_repeat_none(start_gateway, hook):
     hook.status = 503
     gateway = start_gateway(config(to(hook)))
-    gateway.feed("devices/a/state", {"t": 0})
+    gateway.feed("devices/g/a/state", {"t": 0})
     hook.wait_request(1)
     gateway.kill()
     hook.status = 200
@@ -105,10 +105,10 @@ def test_power_cuts_lose_no_notification_and_repeat_none(start_gateway, hook):
     gateway.kill()
     gateway.start()
 
-    gateway.feed("devices/a/state", {"t": 1})
-    gateway.feed("devices/a/state", {"t": -20})
+    gateway.feed("devices/g/a/state", {"t": 1})
+    gateway.feed("devices/g/a/state", {"t": -20})
     wait_for(lambda: len(hook.alerts()) >= 2, "the recovery")
-    assert states(hook.alerts()) == [("warm", "a", "firing"), ("warm", "a", "resolved")]
+    assert states(hook.alerts()) == [("warm", "g/a", "firing"), ("warm", "g/a", "resolved")]
     assert len({alert["id"] for alert in hook.alerts()}) == 1
 
 
@@ -121,7 +121,7 @@ def test_power_cuts_lose_no_notification_and_repeat_none(start_gateway, hook):
 )
 def test_retry_after_is_honoured(start_gateway, hook, headers):
     hook.status, hook.headers = 429, headers
-    start_gateway(config(to(hook))).feed("devices/a/state", {"t": 0})
+    start_gateway(config(to(hook))).feed("devices/g/a/state", {"t": 0})
     first, second = hook.wait_request(1), hook.wait_request(2)
     assert second.at - first.at > 1.9
     assert second.body == first.body
@@ -141,7 +141,7 @@ def test_a_failing_target_shows_keeps_its_secrets_and_holds_up_no_other(start_ga
             )
         )
         for number in (1, 2):
-            gateway.feed(f"devices/{number}/state", {"t": 0})
+            gateway.feed(f"devices/g/{number}/state", {"t": 0})
             hook.wait_request(number)
         wait_for(lambda: target(gateway, 1)["error"] and target(gateway, 2)["error"], "failures")
         assert target(gateway, 0)["waiting"] == 2 and target(gateway, 0)["failures"] == 0
@@ -170,7 +170,7 @@ def test_a_target_takes_only_its_devices_and_rules(start_gateway, hook):
 
 def test_what_still_fires_is_repeated(start_gateway, hook):
     gateway = start_gateway(config(to(hook), alerts='gather = "0s"\nrepeat = "1s"'))
-    gateway.feed("devices/a/state", {"t": 0})
+    gateway.feed("devices/g/a/state", {"t": 0})
     reminder = hook.wait_request(3).json()
     assert reminder["text"].startswith("edgestate: 1 alert still firing\n")
     assert reminder["alerts"] == hook.requests[0].json()["alerts"]
@@ -195,16 +195,16 @@ def test_a_lost_broker_is_an_alert_and_stops_the_heartbeat(start_gateway, broker
 
 def test_rules_and_targets_reload_and_a_bad_one_changes_nothing(start_gateway, hook):
     gateway = start_gateway(config(rules=""))
-    gateway.feed("devices/a/state", {"t": 0})
+    gateway.feed("devices/g/a/state", {"t": 0})
     gateway.reload(config())
     wait_for(lambda: firing(gateway), "the new rule to fire")
     gateway.reload(config(to(hook)))
-    assert states(hook.wait_request(1).json()["alerts"]) == [("warm", "a", "firing")]
+    assert states(hook.wait_request(1).json()["alerts"]) == [("warm", "g/a", "firing")]
 
     gateway.reload(config(rules=WARM + "clear = -10"))
     gateway.wait_log("edgestate.toml:8: rule.clear: must be at most -15")
-    gateway.feed("devices/a/state", {"t": -20})
-    assert states(hook.wait_request(2).json()["alerts"]) == [("warm", "a", "resolved")]
+    gateway.feed("devices/g/a/state", {"t": -20})
+    assert states(hook.wait_request(2).json()["alerts"]) == [("warm", "g/a", "resolved")]
 
 
 def test_alertmanager_follows_the_alerts(start_gateway, tmp_path):
@@ -215,11 +215,11 @@ def test_alertmanager_follows_the_alerts(start_gateway, tmp_path):
 
     with manager:
         gateway = start_gateway(config(to(manager, "", 'format = "alertmanager"')))
-        gateway.feed_many((f"devices/{name}/state", {"t": 0}) for name in ("a", "b", 'c "é"'))
-        wait_for(lambda: devices() == ["a", "b", 'c "é"'], "three alerts")
-        gateway.feed("devices/a/state", {"t": -20})
-        gateway.request("DELETE", device_path("b"))
-        wait_for(lambda: devices() == ['c "é"'], "two to end")
+        gateway.feed_many((f"devices/g/{name}/state", {"t": 0}) for name in ("a", "b", 'c "é"'))
+        wait_for(lambda: devices() == ["g/a", "g/b", 'g/c "é"'], "three alerts")
+        gateway.feed("devices/g/a/state", {"t": -20})
+        gateway.request("DELETE", device_path("g/b"))
+        wait_for(lambda: devices() == ['g/c "é"'], "two to end")
         wait_for(lambda: target(gateway)["waiting"] == 0, "the outbox to empty")
     # It has forgotten them now, and is told again although nothing has changed.
     with manager:
