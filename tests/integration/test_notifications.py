@@ -146,7 +146,6 @@ def test_a_failing_target_shows_keeps_its_secrets_and_holds_up_no_other(start_ga
         wait_for(lambda: target(gateway, 1)["error"] and target(gateway, 2)["error"], "failures")
         assert target(gateway, 0)["waiting"] == 2 and target(gateway, 0)["failures"] == 0
 
-
     asked = refusing.requests[0]
     assert asked.path == "/SECRET?key=SECRET"
     assert asked.headers["Authorization"] == "Basic " + base64.b64encode(b"me:SECRET").decode()

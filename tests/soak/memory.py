@@ -7,8 +7,9 @@ from .faults import CAPS_MIB
 from .rig import Rig
 
 MIB = 1 << 20
-# The program with its libraries, and its bounded queues and caches when all are full.
-MOST_BEYOND_THE_CAP = 32 * MIB
+# The program with its libraries, and its bounded queues and caches when all are full. The
+# alerts are one of those: so many newcomers fall silent that all 10,000 places are taken.
+MOST_BEYOND_THE_CAP = (32 + 12) * MIB
 # Three times the live data, plus what gathers while a full disk puts compaction off.
 MOST_ON_DISK = 3 * max(CAPS_MIB) * MIB + 16 * MIB
 MOST_GROWTH = 2 * MIB
