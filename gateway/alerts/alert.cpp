@@ -45,6 +45,8 @@ std::string to_record(const Alert& alert) {
   json.member("since_ms", std::int64_t{alert.since.time_since_epoch().count()});
   json.member("text", alert.text);
   json.end_object();
+  // Records are held in memory, by the thousand.
+  record.shrink_to_fit();
   return record;
 }
 

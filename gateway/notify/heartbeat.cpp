@@ -2,7 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
-namespace edgestate {
+namespace edgestate::notify {
 namespace {
 
 constexpr Duration heartbeat_period = std::chrono::minutes{1};
@@ -17,8 +17,8 @@ void Heartbeat::reconfigure(const std::optional<client::Endpoint>& endpoint) {
 }
 
 void Heartbeat::step(bool healthy, BootTime now) {
-  if (notify::has_ended(attempt_)) {
-    const notify::DeliveryResult result = attempt_.get();
+  if (has_ended(attempt_)) {
+    const DeliveryResult result = attempt_.get();
     if (result.error.empty()) {
       last_sent_ = now;
     } else if (result.error != error_) {
@@ -28,8 +28,8 @@ void Heartbeat::step(bool healthy, BootTime now) {
   }
   if (endpoint_ && healthy && !attempt_.valid() && (!due_ || now >= *due_)) {
     due_ = now + heartbeat_period;
-    attempt_ = notify::start_delivery(*endpoint_, [] { return client::HttpRequest{}; });
+    attempt_ = start_delivery(*endpoint_, [] { return client::HttpRequest{}; });
   }
 }
 
-}  // namespace edgestate
+}  // namespace edgestate::notify

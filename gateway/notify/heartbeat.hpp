@@ -5,7 +5,7 @@
 
 #include "gateway/notify/delivery.hpp"
 
-namespace edgestate {
+namespace edgestate::notify {
 
 /// Fetches a URL each minute while the gateway is healthy, so that a service elsewhere can raise
 /// the alarm when that stops.
@@ -21,10 +21,10 @@ class Heartbeat {
 
  private:
   std::optional<client::Endpoint> endpoint_;
-  std::future<notify::DeliveryResult> attempt_;
+  std::future<DeliveryResult> attempt_;
   std::optional<BootTime> due_;
   std::optional<BootTime> last_sent_;
   std::string error_;
 };
 
-}  // namespace edgestate
+}  // namespace edgestate::notify

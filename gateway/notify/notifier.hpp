@@ -41,7 +41,7 @@ class Notifier : private AlertListener {
   void finish(BootTime now);
 
   std::vector<TargetStatus> status() const;
-  Heartbeat& heartbeat() { return heartbeat_; }
+  notify::Heartbeat& heartbeat() { return heartbeat_; }
 
  private:
   struct Channel {
@@ -70,7 +70,7 @@ class Notifier : private AlertListener {
   const ClockState& clock_;
   NotifyOptions options_;
   std::vector<Channel> channels_;
-  Heartbeat heartbeat_;
+  notify::Heartbeat heartbeat_;
 
   /// The last reminder, or else when the first of the alerts fired. None while none fires.
   std::optional<BootTime> reminded_;

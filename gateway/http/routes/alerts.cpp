@@ -65,7 +65,7 @@ void write_alert_stats(JsonWriter& json, const Services& services) {
     json.end_object();
   }
   json.end_array();
-  if (const Heartbeat& heartbeat = services.notifier.heartbeat(); heartbeat.enabled()) {
+  if (const notify::Heartbeat& heartbeat = services.notifier.heartbeat(); heartbeat.enabled()) {
     json.begin_object("heartbeat");
     json.member_or_null("error", heartbeat.error());
     json.member("last_sent", date_if_any(services.clock, heartbeat.last_sent()));
@@ -81,8 +81,9 @@ void append_alert_figures(std::string& out, const Services& services) {
   firing.begin(out);
   firing.sample(out, {}, std::uint64_t{services.alerts.firing_count()});
 
-  if (const Heartbeat& heartbeat = services.notifier.heartbeat(); heartbeat.enabled()) {
-    const Metric failing{"edgestate_heartbeat_failing", "Whether the last heartbeat failed."};
+  if (const notify::Heartbeat& heartbeat = services.notifier.heartbeat(); heartbeat.enabled()) {
+    const Metric failing{"edgestate_notify_heartbeat_failing",
+                         "Whether the last heartbeat failed."};
     failing.begin(out);
     failing.sample(out, {}, std::int64_t{!heartbeat.error().empty()});
   }
