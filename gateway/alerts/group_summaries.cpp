@@ -103,6 +103,7 @@ void GroupSummaries::on_broker(bool connected, BootTime now) {
   next_look_ = now + replay_allowance;
   // The broker may have come back empty.
   gateway_announced_ = false;
+  published_problems_.reset();
   for (auto& [level, payload] : published_) {
     payload.clear();
   }
@@ -111,10 +112,14 @@ void GroupSummaries::on_broker(bool connected, BootTime now) {
 // Returns whether there was room for all of it.
 bool GroupSummaries::publish_changes() {
   if (options_.home_assistant && !gateway_announced_) {
-    gateway_announced_ = publisher_.publish(home_assistant::gateway_sensor(options_.prefix));
+    gateway_announced_ = publisher_.publish(home_assistant::gateway_sensor(options_.prefix)) &&
+                         publisher_.publish(home_assistant::problems_sensor(options_.prefix));
     if (!gateway_announced_) {
       return false;
     }
+  }
+  if (options_.home_assistant && !publish_problem_count()) {
+    return false;
   }
   std::set<std::string> gone;
   for (const auto& [level, payload] : published_) {
@@ -129,6 +134,19 @@ bool GroupSummaries::publish_changes() {
     }
   }
   return std::ranges::all_of(gone, [this](const auto& level) { return clear_summary(level); });
+}
+
+bool GroupSummaries::publish_problem_count() {
+  std::uint64_t problems = 0;
+  for (const auto& [name, tally] : count_->tallies()) {
+    problems += tally.problems;
+  }
+  if (problems != published_problems_ &&
+      !publisher_.publish(home_assistant::problem_count(options_.prefix, problems))) {
+    return false;
+  }
+  published_problems_ = problems;
+  return true;
 }
 
 bool GroupSummaries::publish_summary(const std::string& level, const std::string& payload) {

@@ -40,6 +40,7 @@ class GroupSummaries : private ChangeListener {
   void on_reassessed(BootTime now) override;
 
   bool publish_changes();
+  bool publish_problem_count();
   bool publish_summary(const std::string& level, const std::string& payload);
   bool clear_summary(const std::string& level);
 
@@ -55,6 +56,7 @@ class GroupSummaries : private ChangeListener {
   BootTime next_look_;
   bool counting_ = false;
   bool changed_ = true;
+  std::optional<std::uint64_t> published_problems_;
   bool gateway_announced_ = false;
 };
 

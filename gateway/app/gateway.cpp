@@ -18,6 +18,8 @@ namespace edgestate {
 namespace {
 
 constexpr Duration tick_period{100};
+/// For this long after a start, having no broker yet is no trouble.
+constexpr Duration first_connection_allowance = std::chrono::seconds{5};
 
 std::uint64_t random_seed() {
   std::random_device random;
@@ -55,11 +57,17 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   summaries_.emplace(store_, GroupSummaries::Options{prefix, config_.home_assistant_discovery},
                      static_cast<Publisher&>(*this));
   start_control(restored.salvaged);
+  alerts_.emplace(store_, clock_.state(), snapshots_.persistence(), config_.alerts, prefix,
+                  publisher(), started_);
+  alerts_->await_broker();
+  notifier_.emplace(*alerts_, snapshots_.persistence(), clock_.state(), config_.notify, started_);
   http_.emplace(config_.http, Services{.loop = loop_,
                                        .store = store_,
                                        .ingest = ingest_,
                                        .snapshots = snapshots_,
                                        .control = *control_,
+                                       .alerts = *alerts_,
+                                       .notifier = *notifier_,
                                        .clock = clock_.state(),
                                        .link_status = [this] { return link_->status(); },
                                        .mirror = mirror_,
@@ -182,11 +190,37 @@ void Gateway::tick() {
   retained_->step(boot_now());
   ingest_.step(boot_now());
   snapshot_log_.report(snapshot);
+  report_health(snapshot);
   service_manager_.keep_alive(boot_now());
+}
+
+void Gateway::report_health(const SnapshotStatus& snapshot) {
+  using enum alerts::Finding;
+  const BootTime now = boot_now();
+  const LinkStatus link = link_->status();
+  broker_reached_ |= link.connected;
+  if (broker_reached_ || now >= started_ + first_connection_allowance) {
+    alerts_->report("broker", link.connected ? good : bad, link.problem, now);
+  }
+  if (snapshot.failure) {
+    alerts_->report("disk", bad, snapshot.failure->cause, now);
+  } else if (snapshot.last) {
+    alerts_->report("disk", good, "", now);
+  }
+  if (!mirror_) {
+    alerts_->report("mirror", unwatched, "", now);
+  } else if (const MirrorStatus mirror = mirror_->status(); !mirror.error.empty()) {
+    alerts_->report("mirror", bad, mirror.error, now);
+  } else if (mirror.connected) {
+    alerts_->report("mirror", good, "", now);
+  }
+  notifier_->heartbeat().step(link.connected && !snapshot.failure, now);
 }
 
 void Gateway::work() {
   bool more = store_.maintain(boot_now());
+  more |= alerts_->step(boot_now());
+  notifier_->step(boot_now());
   more |= snapshots_.step(clock_.state(), boot_now());
   more |= control_->step();
   more |= summaries_->step(boot_now());
@@ -233,6 +267,10 @@ void Gateway::reload() {
 
 void Gateway::apply_reloaded(const Config& wanted) {
   config_.store = wanted.store;
+  config_.alerts = wanted.alerts;
+  config_.notify = wanted.notify;
+  alerts_->reconfigure(config_.alerts, boot_now());
+  notifier_->reconfigure(config_.notify, boot_now());
   SourcesConfig sources = wanted.sources;
   sources.publish_prefix = config_.sources.publish_prefix;
   if (sources != config_.sources) {
@@ -245,7 +283,7 @@ void Gateway::apply_reloaded(const Config& wanted) {
   if (const auto keys = keys_needing_restart(config_, wanted); !keys.empty()) {
     spdlog::warn("restart edgestate to apply the change to {}", fmt::join(keys, ", "));
   }
-  spdlog::info("reloaded the groups, the sources and the cap");
+  spdlog::info("reloaded the groups, the sources, the alerts and the cap");
 }
 
 void Gateway::end_reload() {
@@ -261,6 +299,7 @@ int Gateway::shut_down() {
   // The link says goodbye from its own thread, so a frozen broker cannot delay the snapshot.
   link_->stop();
   clock_.refresh();
+  notifier_->finish(boot_now());
   const auto failure = snapshots_.finish(clock_.state(), boot_now());
   if (mirror_) {
     mirror_->finish();

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "gateway/alerts/alerts.hpp"
 #include "gateway/alerts/group_summaries.hpp"
 #include "gateway/alerts/status_events.hpp"
 #include "gateway/app/service_manager.hpp"
@@ -15,6 +16,7 @@
 #include "gateway/mirror/mirror.hpp"
 #include "gateway/mqtt/link.hpp"
 #include "gateway/mqtt/link_records.hpp"
+#include "gateway/notify/notifier.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -53,6 +55,7 @@ class Gateway : private control::Host, private LinkListener {
   void on_memory(const LinkMemory& memory) override;
 
   void tick();
+  void report_health(const SnapshotStatus& snapshot);
   void work();
   void work_soon();
 
@@ -75,6 +78,8 @@ class Gateway : private control::Host, private LinkListener {
   Ingest ingest_;
   std::optional<StatusEvents> events_;
   std::optional<GroupSummaries> summaries_;
+  std::optional<Alerts> alerts_;
+  std::optional<Notifier> notifier_;
   std::optional<Control> control_;
   std::optional<Mirror> mirror_;
   std::optional<HttpServer> http_;
@@ -82,6 +87,7 @@ class Gateway : private control::Host, private LinkListener {
   std::optional<RetainedTopics> retained_;
   std::optional<Link> link_;
 
+  bool broker_reached_ = false;
   bool work_posted_ = false;
   bool reloading_ = false;
   bool reload_again_ = false;

@@ -46,6 +46,21 @@ std::string describe_group(const GroupRule& group) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+std::string describe_rule(const LimitRule& rule) {
+  std::string text =
+      fmt::format("{}: {} of {}", rule.name, rule.field, fmt::join(rule.match, " or "));
+  for (const auto& [side, bound] : {std::pair{"above", rule.above}, {"below", rule.below}}) {
+    if (bound) {
+      text += fmt::format(", {} {} until {}", side, bound->limit, bound->clear);
+    }
+  }
+  if (rule.equals) {
+    text += std::visit([](const auto& value) { return fmt::format(", equals {}", value); },
+                       *rule.equals);
+  }
+  return text + ", for " + format_duration(rule.hold);
+}
+
 std::string describe_mirror(const MirrorOptions& mirror) {
   std::vector<std::string> addresses;
   addresses.reserve(mirror.addresses.size());
@@ -74,6 +89,12 @@ int check_config(const ConfigFlags& flags) {
                                         format_duration(config.snapshot.interval)));
   if (config.mirror) {
     print_setting("mirror", describe_mirror(*config.mirror));
+  }
+  for (const LimitRule& rule : config.alerts.rules) {
+    print_setting("rule", describe_rule(rule));
+  }
+  for (const NotifyTarget& target : config.notify.targets) {
+    print_setting("notify", fmt::format("{}, as {}", target.name, name_of(target.format)));
   }
   for (const GroupRule& group : config.store.groups) {
     print_setting("group", describe_group(group));

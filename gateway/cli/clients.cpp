@@ -70,6 +70,14 @@ void add_health(Command command) {
   command.action([given] { return client::check_health(given->options); });
 }
 
+void add_alerts(Command command) {
+  const auto given = std::make_shared<ClientArguments>();
+  const auto csv = std::make_shared<bool>();
+  add_client_options(command, given->options);
+  command.flag("--csv", *csv, "Print CSV");
+  command.action([given, csv] { return client::list_alerts(given->options, *csv); });
+}
+
 }  // namespace
 
 void add_gateway_options(Command& command, client::ClientOptions& options) {
@@ -88,6 +96,7 @@ void add_clients(Command& program) {
   add_set(program.subcommand("set", "Record readings for a device"));
   add_rm(program.subcommand("rm", "Delete a device"));
   add_watch(program.subcommand("watch", "Print changes as they happen"));
+  add_alerts(program.subcommand("alerts", "List the alerts that fire"));
   add_health(program.subcommand("health", "Fail unless the gateway is subscribed and saving"));
 }
 

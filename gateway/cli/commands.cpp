@@ -20,6 +20,7 @@ void add_commands(Command& program) {
   add_clients(program);
   add_export(program);
   add_lease(program);
+  add_notify(program);
   add_simulate(program);
 }
 

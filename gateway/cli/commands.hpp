@@ -13,6 +13,7 @@ void add_check(Command& program);
 void add_explain(Command& program);
 void add_export(Command& program);
 void add_lease(Command& program);
+void add_notify(Command& program);
 void add_simulate(Command& program);
 
 }  // namespace edgestate

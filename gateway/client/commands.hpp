@@ -39,6 +39,8 @@ int remove_device(const ClientOptions& options, const std::string& id);
 /// Succeeds if the gateway is subscribed and its snapshots succeed.
 int check_health(const ClientOptions& options);
 
+int list_alerts(const ClientOptions& options, bool csv);
+
 /// Prints events until the gateway is lost. An empty id or group does not narrow them.
 int watch_events(const ClientOptions& options, const std::string& id, const std::string& group);
 

@@ -3,10 +3,12 @@
 #include <optional>
 #include <string>
 
+#include "gateway/alerts/alert_options.hpp"
 #include "gateway/decode/source_config.hpp"
 #include "gateway/http/http_options.hpp"
 #include "gateway/mirror/mirror_options.hpp"
 #include "gateway/mqtt/link_options.hpp"
+#include "gateway/notify/notify_options.hpp"
 #include "storage/live/settings.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 
@@ -21,6 +23,8 @@ struct Config {
   StoreSettings store;
   SnapshotOptions snapshot;
   std::optional<MirrorOptions> mirror;
+  AlertOptions alerts;
+  NotifyOptions notify;
   bool clock_trusted = false;
   bool home_assistant_discovery = false;
 };

@@ -10,6 +10,7 @@
 #include "gateway/http/settings.hpp"
 #include "gateway/mirror/settings.hpp"
 #include "gateway/mqtt/settings.hpp"
+#include "gateway/notify/settings.hpp"
 #include "gateway/settings/values.hpp"
 
 namespace edgestate {
@@ -20,6 +21,7 @@ KnownKeys known_keys() {
   keys.add(http_keys());
   keys.add(storage_keys());
   keys.add(alert_keys());
+  keys.add(notify_keys());
   keys.add(mirror_keys());
   keys.add(source_keys());
   keys.add(group_keys());
@@ -35,10 +37,12 @@ Config parse_config(std::string_view text, const std::filesystem::path& file,
   config.snapshot = read_snapshot(top, overrides);
   config.clock_trusted = read_clock_trusted(top);
   config.home_assistant_discovery = read_home_assistant_discovery(top);
+  config.alerts = read_alerts(top);
   config.mirror = read_mirror(top);
   config.sources = read_sources(top);
 
   // What one part takes from another's settings.
+  config.notify = read_notify(top, config.alerts);
   config.mqtt.status_topic = config.sources.publish_prefix + "/status";
   config.store.source_defaults = source_defaults(config.sources);
   read_store(top, overrides, config.store);

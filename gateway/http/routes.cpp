@@ -18,6 +18,7 @@ constexpr std::array route_table{
     Route{"PATCH", "/api/v1/devices/{id}", patch_device},
     Route{"DELETE", "/api/v1/devices/{id}", delete_device},
     Route{"GET", "/api/v1/groups", list_groups},
+    Route{"GET", "/api/v1/alerts", list_alerts},
     Route{"GET", "/api/v1/stats", get_stats},
     Route{"GET", "/api/v1/rejects", list_rejects},
     Route{"POST", "/api/v1/snapshot", post_snapshot},

@@ -65,6 +65,7 @@ void list_leases(const Call& call);
 void break_lease(const Call& call);
 void renew_lease(const Call& call);
 void release_lease(const Call& call);
+void list_alerts(const Call& call);
 void get_metrics(const Call& call);
 void get_openapi(const Call& call);
 

@@ -8,6 +8,7 @@
 #include "gateway/core/message.hpp"
 #include "gateway/ingest/ingest.hpp"
 #include "gateway/mirror/mirror.hpp"
+#include "gateway/notify/notifier.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -21,6 +22,8 @@ struct Services {
   Ingest& ingest;
   Snapshotter& snapshots;
   Control& control;
+  const Alerts& alerts;
+  Notifier& notifier;
   const ClockState& clock;
   std::function<LinkStatus()> link_status;
   const std::optional<Mirror>& mirror;

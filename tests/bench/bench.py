@@ -25,6 +25,7 @@ SECTIONS = [
     "restore",
     "disk",
     "mirror",
+    "alerts",
 ]
 
 

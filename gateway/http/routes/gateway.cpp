@@ -3,6 +3,7 @@
 #include "gateway/core/json_writer.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/http/routes.hpp"
+#include "gateway/http/routes/alerts.hpp"
 
 namespace edgestate::http {
 namespace {
@@ -172,6 +173,7 @@ void get_stats(const Call& call) {
     write_sources(json, ingest);
     write_store(json, services.store.stats());
     write_snapshot(json, call, snapshot);
+    write_alert_stats(json, services);
     if (services.mirror) {
       write_mirror(json, services.mirror->status());
     }

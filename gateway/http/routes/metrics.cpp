@@ -6,6 +6,7 @@
 #include "gateway/http/device_json.hpp"
 #include "gateway/http/metrics_text.hpp"
 #include "gateway/http/routes.hpp"
+#include "gateway/http/routes/alerts.hpp"
 #include "gateway/http/sliced_scan.hpp"
 
 namespace edgestate::http {
@@ -237,6 +238,7 @@ class MetricsStream : public BodyStream {
     append_ingest_figures(out, services_.ingest.stats());
     append_store_figures(out, services_.store.stats());
     append_snapshot_figures(out, services_.snapshots.status(), services_.clock);
+    append_alert_figures(out, services_);
     if (services_.mirror) {
       append_mirror_figures(out, services_.mirror->status());
     }

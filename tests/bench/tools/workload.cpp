@@ -27,7 +27,7 @@ std::vector<Field> uniform_fields(std::uint64_t device, std::uint64_t turn) {
   return {{"temperature", hundredths(1500 + n % 1500)},
           {"humidity", tenths(300 + n % 600)},
           {"pressure", tenths(9800 + n % 500)},
-          {"battery", std::to_string(n % 101)},
+          {"battery", std::to_string(20 + n % 81)},
           {"voltage", std::to_string(2700 + n % 500)},
           {"linkquality", std::to_string(n % 256)},
           {"power", tenths(n % 20'000)},
