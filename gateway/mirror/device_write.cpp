@@ -28,13 +28,15 @@ DeviceWrite make_write(const DeviceView& device, const Change& change, Duration 
       // Long before its device would fall silent, it may go offline with no gateway there to see.
       deadline = std::min(deadline, device.now() + while_online_ttl);
       made.needs_renewal = true;
-      made.layout += static_cast<std::uint32_t>(std::hash<std::string_view>{}(reading.name));
     } else {
       write.expires_as_one = false;
     }
+    if (follows_status(reading.ttl)) {
+      made.layout += static_cast<std::uint32_t>(std::hash<std::string_view>{}(reading.name));
+    }
     ++write.length;
     write.earliest = std::min(write.earliest, deadline);
-    if (changed || reading.ttl.is_while_online()) {
+    if (changed || follows_status(reading.ttl)) {
       write.fields.push_back({.name = std::string(reading.name), .deadline = deadline});
     }
     if (changed) {

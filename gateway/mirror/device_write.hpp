@@ -14,15 +14,18 @@ struct DeviceWrite {
   std::size_t readings = 0;
   /// Whether it has a fresh `while_online` reading, whose deadline needs renewing.
   bool needs_renewal = false;
-  /// A hash of which readings those are, and of `Write::expires_as_one`. A partial write is right
-  /// only if the device's last write had the same layout.
+  /// A hash of which fresh readings follow its status, and of `Write::expires_as_one`. A partial
+  /// write is right only if the device's last write had the same layout.
   std::uint32_t layout = 0;
 };
 
-/// The write that brings a device's hash up to date after `change`.
-///
-/// A `while_online` reading follows the device's status, not its own messages. So every write moves
-/// its deadline, whether it changed or not.
+/// Whether a reading's deadline depends on its device's status, and not only on its own messages.
+inline bool follows_status(Ttl ttl) {
+  return ttl.is_while_online() || ttl.is_learned();
+}
+
+/// The write that brings a device's hash up to date after `change`. It moves the deadline of each
+/// reading that follows the status, whether that changed or not.
 DeviceWrite make_write(const DeviceView& device, const Change& change, Duration while_online_ttl);
 
 /// How long after a write its `while_online` deadlines are moved. Renewals are all the traffic of

@@ -91,6 +91,10 @@ void Feed::on_status(const DeviceView& device) {
   on_update(device, {});
 }
 
+void Feed::on_rename(std::string_view /*from*/, const DeviceView& device) {
+  note_whole(device.id(), device.now());
+}
+
 void Feed::on_remove(const DeviceView& device, Removal /*cause*/) {
   if (ledger_.holds(device.id()) && !note_whole(device.id(), device.now())) {
     ledger_.retire(device.id());
@@ -211,19 +215,21 @@ void Feed::advance_passes(Job& job, BootTime now) {
     }
     return add_write(job, device, whole_change());
   });
-  const auto follow_status = [&](Pass& pass, bool stale_too) {
+  const auto write_where = [&](Pass& pass, const auto& calls_for_write) {
     advance(pass, [&](const DeviceView& device, bool is_waiting) {
       std::size_t effort = 0;
       bool is_due = false;
       device.for_each_reading([&](const Reading& reading) {
         ++effort;
-        is_due = is_due || (reading.ttl.is_while_online() && (reading.fresh || stale_too));
+        is_due = is_due || calls_for_write(reading);
       });
       return effort + (is_due && !is_waiting ? add_write(job, device, {}) : 0);
     });
   };
-  follow_status(recheck_, /*stale_too=*/true);
-  follow_status(renewal_, /*stale_too=*/false);
+  write_where(recheck_, [](const Reading& reading) { return follows_status(reading.ttl); });
+  write_where(renewal_, [](const Reading& reading) {
+    return reading.fresh && reading.ttl.is_while_online();
+  });
 }
 
 void Feed::audit(Job& job, BootTime now) {

@@ -44,6 +44,7 @@ class Feed : private ChangeListener {
   void on_update(const DeviceView& device, std::span<const FieldChange> fields) override;
   void on_expire(const DeviceView& device, std::span<const std::string> fields) override;
   void on_status(const DeviceView& device) override;
+  void on_rename(std::string_view from, const DeviceView& device) override;
   void on_remove(const DeviceView& device, Removal cause) override;
   void on_bridge(std::string_view bridge, bool online, BootTime now) override;
   void on_broker(bool connected, BootTime now) override;

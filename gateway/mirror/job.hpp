@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "storage/live/time.hpp"
@@ -26,8 +28,19 @@ enum class Result : std::uint8_t {
   differs,
 };
 
-/// One atomic change to one device's hash.
+enum class Target : std::uint8_t {
+  /// The hash of one device's readings.
+  readings,
+  /// The site's hash of statuses, whose fields are device ids and have no deadline. An audit of it
+  /// asks whether its one field is there.
+  statuses,
+  /// The key of the gateway that `Write::device` names. Its one field is the value.
+  gateway,
+};
+
+/// One atomic change to one key.
 struct Write {
+  Target target = Target::readings;
   std::string device;
   /// Replaces the hash. With no fields, deletes it.
   bool whole = false;
@@ -72,15 +85,38 @@ struct Report {
   bool listing_failed = false;
 };
 
+/// A part of the site's hash of statuses.
+struct StatusPage {
+  /// Device ids and their JSON.
+  std::vector<std::pair<std::string, std::string>> entries;
+  /// "0" after the last page.
+  std::string next_cursor;
+};
+
+/// The part of a job that keeps the status keys. It fails or succeeds apart from the readings.
+struct StatusJob {
+  std::vector<Write> writes;
+  /// Asks for the page at this cursor.
+  std::optional<std::string> cursor;
+
+  /// None if it was not asked for, or that failed.
+  std::optional<StatusPage> page;
+  std::string refusal;
+
+  bool empty() const { return writes.empty() && !cursor; }
+};
+
 struct Job {
   std::vector<Write> writes;
   /// Roughly what `writes` takes in memory.
   std::size_t bytes = 0;
   Listing listing = Listing::none;
 
+  StatusJob status;
+
   Report report;
 
-  bool empty() const { return writes.empty() && listing == Listing::none; }
+  bool empty() const { return writes.empty() && listing == Listing::none && status.empty(); }
 };
 
 }  // namespace edgestate::mirror

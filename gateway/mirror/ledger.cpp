@@ -72,6 +72,10 @@ void Ledger::retire(std::string_view device) {
   retired_->insert(print);
 }
 
+void Ledger::forget(std::string_view device) {
+  held_->erase(fingerprint(device));
+}
+
 bool Ledger::is_retired(std::string_view device) const {
   const std::uint64_t print = fingerprint(device);
   return !held_->contains(print) &&

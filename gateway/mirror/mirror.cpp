@@ -18,7 +18,8 @@ constexpr Duration least_time_between_warnings{5000};
 
 }  // namespace
 
-Mirror::Mirror(Loop& loop, Store& store, const MirrorOptions& options, std::uint64_t seed)
+Mirror::Mirror(Loop& loop, Store& store, const ClockState& clock, const MirrorOptions& options,
+               const std::string& name, std::uint64_t seed)
     : loop_(loop),
       feed_(store, options.while_online_ttl, boot_now(), seed),
       worker_(options, [this] {
@@ -28,12 +29,20 @@ Mirror::Mirror(Loop& loop, Store& store, const MirrorOptions& options, std::uint
           }
         });
       }) {
+  if (options.status) {
+    status_feed_.emplace(store, clock, name, options.while_online_ttl, boot_now(), seed);
+  }
   start_job();
   tick();
 }
 
 MirrorStatus Mirror::status() const {
-  return feed_.status(boot_now());
+  const BootTime now = boot_now();
+  MirrorStatus figures = feed_.status(now);
+  if (status_feed_) {
+    status_feed_->add_to(figures, now);
+  }
+  return figures;
 }
 
 void Mirror::tick() {
@@ -43,9 +52,19 @@ void Mirror::tick() {
   }
 }
 
+bool Mirror::fill_job(BootTime now) {
+  if (feed_.fill(job_, now)) {
+    return true;
+  }
+  if (status_feed_) {
+    status_feed_->fill(job_.status, now);
+  }
+  return false;
+}
+
 void Mirror::prepare_job() {
   const BootTime now = boot_now();
-  if (feed_.fill(job_, now)) {
+  if (fill_job(now)) {
     phase_ = Phase::filling;
     loop_.post([this] { prepare_job(); });
   } else if (!job_.empty() || now >= last_started_ + longest_rest) {
@@ -68,6 +87,9 @@ bool Mirror::collect_job(Duration patience) {
   }
   phase_ = Phase::idle;
   feed_.settle(*job, boot_now());
+  if (status_feed_) {
+    status_feed_->settle(job->status, job->report, boot_now());
+  }
   log_news();
   return true;
 }
@@ -91,7 +113,7 @@ void Mirror::finish() {
     if (phase_ == Phase::running && !collect_job(give_up - boot_now())) {
       return;
     }
-    while (feed_.fill(job_, boot_now())) {
+    while (fill_job(boot_now())) {
     }
     if (job_.empty()) {
       return;

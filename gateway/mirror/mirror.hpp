@@ -1,24 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "gateway/core/loop.hpp"
 #include "gateway/mirror/feed.hpp"
 #include "gateway/mirror/mirror_options.hpp"
 #include "gateway/mirror/mirror_status.hpp"
+#include "gateway/mirror/status_feed.hpp"
 #include "gateway/mirror/worker.hpp"
 
 namespace edgestate {
 
-/// Keeps a copy of the store's fresh readings in Redis or Valkey.
+/// Keeps a copy of the store's fresh readings, and of its statuses if asked to, in Redis or Valkey.
 ///
-/// On the loop, it passes jobs between the feed, which follows the store, and the worker, which
+/// On the loop, it passes jobs between the feeds, which follow the store, and the worker, which
 /// talks to the servers.
 class Mirror {
  public:
-  /// For a store that has been restored.
-  Mirror(Loop& loop, Store& store, const MirrorOptions& options, std::uint64_t seed);
+  /// For a store that has been restored. `name` tells this gateway from the others of its site.
+  Mirror(Loop& loop, Store& store, const ClockState& clock, const MirrorOptions& options,
+         const std::string& name, std::uint64_t seed);
 
   MirrorStatus status() const;
   /// After the loop has stopped: sends what is waiting, for a second at most.
@@ -26,6 +29,8 @@ class Mirror {
 
  private:
   void tick();
+  /// Returns whether to call again before running the job.
+  bool fill_job(BootTime now);
   void prepare_job();
   void start_job();
   bool collect_job(Duration patience);
@@ -33,6 +38,7 @@ class Mirror {
 
   Loop& loop_;
   mirror::Feed feed_;
+  std::optional<mirror::StatusFeed> status_feed_;
   mirror::Worker worker_;
 
   enum class Phase : std::uint8_t { idle, filling, running };

@@ -52,8 +52,12 @@ struct MirrorOptions {
   std::string site = "default";
   /// The TTL on the server of a reading that has no deadline. It is renewed while the gateway runs.
   Duration while_online_ttl = std::chrono::seconds{10};
+  /// Whether to keep the two keys that say which devices and gateways are alive.
+  bool status = false;
 
   std::string key_prefix() const { return "edgestate:" + site + ":"; }
+  std::string status_key() const { return "edgestate-status:" + site; }
+  std::string gateway_key_prefix() const { return "edgestate-gateway:" + site + ":"; }
 
   friend bool operator==(const MirrorOptions&, const MirrorOptions&) = default;
 };

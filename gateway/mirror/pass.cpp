@@ -16,7 +16,7 @@ void Pass::advance(const Store& store, BootTime now,
     return;
   }
   std::string last;
-  const bool ended = store.scan(after_, now, Scope::stored, [&](const DeviceView& device) {
+  const bool ended = store.scan(after_, now, scope_, [&](const DeviceView& device) {
     ++visited_;
     const bool goes_on = visit(device);
     if (!goes_on) {

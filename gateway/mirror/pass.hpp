@@ -11,6 +11,8 @@ namespace edgestate::mirror {
 /// A walk over every device, a slice at a time.
 class Pass {
  public:
+  explicit Pass(Scope scope = Scope::stored) : scope_(scope) {}
+
   /// Every device will be visited after this call. A walk that is under way finishes first, so that
   /// frequent requests cannot starve the last ids.
   void request();
@@ -23,6 +25,7 @@ class Pass {
   std::uint64_t remaining(std::uint64_t devices) const;
 
  private:
+  Scope scope_;
   bool running_ = false;
   bool again_ = false;
   std::string after_;

@@ -150,7 +150,7 @@ PartKeys mirror_keys() {
   return {{"mirror",
            {"url", "mode", "master_name", "site", "username", "password", "password_file",
             "sentinel_username", "sentinel_password", "sentinel_password_file", "while_online_ttl",
-            "timeout", "ca_file", "cert_file", "key_file"}}};
+            "status", "timeout", "ca_file", "cert_file", "key_file"}}};
 }
 
 std::optional<MirrorOptions> read_mirror(const Entry& top) {
@@ -170,6 +170,7 @@ std::optional<MirrorOptions> read_mirror(const Entry& top) {
   if (const auto timeout = table.find("timeout")) {
     mirror.timeout = to_mirror_timeout(*timeout);
   }
+  table.read("status", mirror.status);
   const auto url = table.find("url");
   if (!url) {
     return std::nullopt;

@@ -32,7 +32,7 @@ bool shows_difference(const redisReply& last, Check check, const Write& write) {
       return std::cmp_not_equal(length, write.length) ||
              std::ranges::any_of(results, misses_a_field);
     }
-    case Check::key_found:
+    case Check::found:
       return number_of(last) == 0;
     case Check::fields_found:
       return misses_a_field(&last);
@@ -55,20 +55,33 @@ void Client::run(Job& job) {
   if (job.listing != Listing::none) {
     list_page(job.listing, job.report);
   }
+  if (job.status.cursor) {
+    list_statuses(job.status);
+  }
   job.report.health = topology_.health();
   job.report.renewed = topology_.take_renewed();
 }
 
 std::string_view Client::key_of(const Write& write) {
+  switch (write.target) {
+    case Target::statuses:
+      return key_ = options_.status_key();
+    case Target::gateway:
+      return key_ = options_.gateway_key_prefix() + write.device;
+    case Target::readings:
+      break;
+  }
   return key_.assign(key_prefix_).append(write.device);
 }
 
 void Client::write_all(Job& job) {
   std::vector<Attempt> attempts;
   attempts.reserve(job.writes.size());
-  for (Write& write : job.writes) {
-    if (Node* owner = topology_.owner_of(key_of(write))) {
-      attempts.push_back({&write, owner});
+  for (std::vector<Write>* writes : {&job.writes, &job.status.writes}) {
+    for (Write& write : *writes) {
+      if (Node* owner = topology_.owner_of(key_of(write))) {
+        attempts.push_back({&write, owner});
+      }
     }
   }
 
@@ -90,7 +103,7 @@ void Client::write_all(Job& job) {
         attempt.node->use([&](Connection& open) { error = read_replies(open, attempt); });
       }
       if (!error.empty()) {
-        handle_error(attempt, error, job.report, again);
+        handle_error(attempt, error, job, again);
       }
     }
     attempts = std::move(again);
@@ -146,18 +159,20 @@ std::string Client::read_replies(Connection& connection, const Attempt& attempt)
   return error;
 }
 
-void Client::handle_error(const Attempt& attempt, const std::string& error, Report& report,
+void Client::handle_error(const Attempt& attempt, const std::string& error, Job& job,
                           std::vector<Attempt>& again) {
+  const bool has_readings = attempt.write->target == Target::readings;
+  std::string& refusal = has_readings ? job.report.refusal : job.status.refusal;
   const auto redirect = parse_redirect(error, attempt.node->address());
   if (redirect && options_.mode == MirrorMode::cluster) {
     again.push_back({attempt.write, &topology_.follow(*redirect), !redirect->is_permanent});
   } else if (redirect) {
-    report.refusal = fmt::format("{} is part of a cluster; set mode = \"cluster\" under [mirror]",
-                                 printable(attempt.node->address().text()));
-  } else if (error.starts_with("TRYAGAIN") || error.starts_with("WRONGTYPE")) {
+    refusal = fmt::format("{} is part of a cluster; set mode = \"cluster\" under [mirror]",
+                          printable(attempt.node->address().text()));
+  } else if (error.starts_with("TRYAGAIN") || (has_readings && error.starts_with("WRONGTYPE"))) {
     attempt.write->result = Result::differs;
   } else {
-    report.refusal = describe_refusal(*attempt.node, error);
+    refusal = describe_refusal(*attempt.node, error);
     topology_.doubt();
   }
 }
@@ -193,6 +208,28 @@ void Client::list_page(Listing listing, Report& report) {
     }
     report.listing_failed = false;
     report.listing_ended = unlisted_.empty();
+  });
+}
+
+void Client::list_statuses(StatusJob& job) {
+  const std::string key = options_.status_key();
+  Node* node = topology_.owner_of(key);
+  if (node == nullptr) {
+    return;
+  }
+  node->use([&](Connection& connection) {
+    const Reply reply = connection.ask({"HSCAN", key, *job.cursor, "COUNT", keys_per_page});
+    if (is_error(*reply)) {
+      job.refusal = describe_refusal(*node, text_of(*reply));
+      topology_.doubt();
+      return;
+    }
+    StatusPage page{.next_cursor = std::string(text_of(element_of(*reply, 0)))};
+    const auto words = elements_of(element_of(*reply, 1));
+    for (std::size_t at = 0; at + 1 < words.size(); at += 2) {
+      page.entries.emplace_back(text_of(*words[at]), text_of(*words[at + 1]));
+    }
+    job.page = std::move(page);
   });
 }
 

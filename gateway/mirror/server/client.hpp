@@ -31,9 +31,10 @@ class Client {
   void send_to(Node& node, std::vector<Attempt>& attempts);
   /// Reads the replies to one attempt. Returns the first error among them, or else sets its result.
   static std::string read_replies(Connection& connection, const Attempt& attempt);
-  void handle_error(const Attempt& attempt, const std::string& error, Report& report,
+  void handle_error(const Attempt& attempt, const std::string& error, Job& job,
                     std::vector<Attempt>& again);
   void list_page(Listing listing, Report& report);
+  void list_statuses(StatusJob& job);
   std::string_view key_of(const Write& write);
 
   const MirrorOptions& options_;

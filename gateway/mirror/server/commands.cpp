@@ -52,6 +52,12 @@ class CommandWriter {
 
   void expire_key(BootTime deadline) { begin({"PEXPIREAT", key_, date_of(deadline)}, 0); }
 
+  void ask_for(const Field& field) { begin({"HEXISTS", key_, field.name}, 0); }
+
+  void set_string(const Field& value) {
+    begin({"SET", key_, value.json, "PXAT", date_of(value.deadline)}, 0);
+  }
+
  private:
   void begin(std::initializer_list<std::string_view> words, std::size_t more_words) {
     append_command(out_, words, more_words);
@@ -95,12 +101,7 @@ void write_with_field_ttls(CommandWriter& commands, std::span<const Field> field
   }
 }
 
-}  // namespace
-
-Encoded encode_write(std::string& out, std::string_view key, const Write& write, Dialect dialect,
-                     Duration clock_offset) {
-  const std::size_t start = out.size();
-  CommandWriter commands(out, key, clock_offset);
+Check write_readings(CommandWriter& commands, const Write& write, Dialect dialect) {
   if (write.whole) {
     commands.on_key("DEL");
   }
@@ -117,14 +118,46 @@ Encoded encode_write(std::string& out, std::string_view key, const Write& write,
   // What this write counts on being there may have expired with the key, or been deleted.
   const auto values = static_cast<std::size_t>(std::ranges::count_if(write.fields, has_value));
   const bool only_renews = values == 0 && !write.fields.empty() && commands.count() == 1;
-  Check check = Check::none;
   if (only_renews) {
-    check = by_field ? Check::fields_found : Check::key_found;
-  } else if (values < write.length) {
-    commands.on_key("HLEN");
-    check = Check::length;
+    return by_field ? Check::fields_found : Check::found;
   }
+  if (values < write.length) {
+    commands.on_key("HLEN");
+    return Check::length;
+  }
+  return Check::none;
+}
 
+Check write_statuses(CommandWriter& commands, const Write& write) {
+  if (write.is_audit) {
+    commands.ask_for(write.fields.front());
+    return Check::found;
+  }
+  if (!write.removed.empty()) {
+    commands.remove(write.removed);
+  }
+  commands.set(write.fields);
+  return Check::none;
+}
+
+}  // namespace
+
+Encoded encode_write(std::string& out, std::string_view key, const Write& write, Dialect dialect,
+                     Duration clock_offset) {
+  const std::size_t start = out.size();
+  CommandWriter commands(out, key, clock_offset);
+  Check check = Check::none;
+  switch (write.target) {
+    case Target::readings:
+      check = write_readings(commands, write, dialect);
+      break;
+    case Target::statuses:
+      check = write_statuses(commands, write);
+      break;
+    case Target::gateway:
+      commands.set_string(write.fields.front());
+      break;
+  }
   if (commands.count() == 1) {
     return {1, check};
   }

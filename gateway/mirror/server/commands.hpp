@@ -24,8 +24,8 @@ enum class Check : std::uint8_t {
   none,
   /// It is the hash's length, to compare with `Write::length`.
   length,
-  /// It is 0 if there was no key.
-  key_found,
+  /// It is 0 if the key or the field was not there.
+  found,
   /// It says of each field whether it was there.
   fields_found,
 };

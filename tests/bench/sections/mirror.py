@@ -131,7 +131,7 @@ def bytes_exchanged(server: RedisServer) -> int:
 def idle_gigabytes_a_month(peer: RedisPeer) -> float:
     """Both directions, as the server counts them: without the headers of TCP and TLS."""
     with started_broker() as broker, peer.started() as server:
-        with started_gateway(broker, mirror_table(server.url)) as gateway:
+        with started_gateway(broker, mirror_table(server.url, status=True)) as gateway:
             topics = (f"shellyplusplugs-{n:012x}/status/switch:0" for n in range(IDLE_DEVICES))
             gateway.feed_many((topic, PLUG_STATE) for topic in topics)
             wait_synced(gateway)

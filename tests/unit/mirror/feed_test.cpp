@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -91,17 +92,18 @@ struct ModelServer {
   }
 };
 
-StoreSettings three_kinds_of_group() {
+StoreSettings each_kind_of_group() {
   const std::vector<FieldTtl> mixed{{"f0", Ttl{3s}}, {"f1", Ttl::while_online()}};
   return {
       .groups = {{.name = "timed", .options = {.ttl = Ttl{40s}, .field_ttl = mixed}},
                  {.name = "online", .options = {.ttl = Ttl::while_online(), .field_ttl = mixed}},
+                 {.name = "learning", .options = {.ttl = Ttl::learned(20s), .field_ttl = mixed}},
                  {.name = "lasting", .options = {.ttl = Ttl{24h}}}}};
 }
 
 struct FeedRig {
   BootTime now{1000s};
-  Store store{three_kinds_of_group(), now, 1};
+  Store store{each_kind_of_group(), now, 1};
   Feed feed{store, lease, now, 1};
   ModelServer server;
 
@@ -159,8 +161,8 @@ std::string lasting(int number) {
 }
 
 void change_at_random(FeedRig& rig, std::mt19937& random) {
-  const std::vector<std::string> groups{"timed/", "online/", "lasting/"};
-  const std::string device = groups[random() % 3] + std::to_string(random() % 4);
+  const std::vector<std::string> groups{"timed/", "online/", "learning/", "lasting/"};
+  const std::string device = groups[random() % 4] + std::to_string(random() % 4);
   const std::string field = "f" + std::to_string(random() % 4);
   const auto availability = random() % 2 == 0 ? Availability::online : Availability::offline;
   switch (random() % 16) {
@@ -180,6 +182,8 @@ void change_at_random(FeedRig& rig, std::mt19937& random) {
       rig.store.set_broker_connected(random() % 4 != 0, rig.now);
       break;
     case 5:
+      std::ignore = rig.store.rename(device, groups[random() % 4] + "0", rig.now);
+      break;
     case 6:
     case 7:
       rig.wait(250ms * (random() % 12));
@@ -244,6 +248,25 @@ TEST_CASE("the server is right at each moment as a device gains and loses a time
   const Fleet expected{{"online/1", {{"f2", "true"}}}};
   CHECK((rig.fresh() == expected));
   CHECK(rig.server.visible(rig.now + lease).empty());
+}
+
+TEST_CASE("a rare reading with a learned TTL stays for as long as its device keeps it fresh") {
+  FeedRig rig;
+  // Past the first day, at one report a minute, the timeout is far below the readings' TTL.
+  StoreSettings settings{.groups = {{.name = "g", .options = {.ttl = Ttl::learned(2h)}}}};
+  rig.store.reconfigure(settings, rig.now, [](const auto& refusal) { REQUIRE_FALSE(refusal); });
+  const auto report_for = [&rig](Duration duration, const auto& check) {
+    for (const BootTime end = rig.now + duration; rig.now < end; rig.now += 1min) {
+      check();
+      rig.set("g/1", "often", true);
+      rig.wait(250ms);
+    }
+  };
+  report_for(27h, [] {});
+  REQUIRE(rig.store.find("g/1", rig.now)->ttl().length() < 30min);
+  rig.set("g/1", "rare", true);
+  rig.wait(250ms);
+  report_for(1h, [&rig] { REQUIRE(rig.server.visible(rig.now)["g/1"].contains("rare")); });
 }
 
 TEST_CASE("an idle device is renewed with one short command, four times in half a minute") {
