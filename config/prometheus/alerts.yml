@@ -18,9 +18,9 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has no broker; its /healthz says why."
 
-      # Without a broker every device falls silent, and the alert above says it once.
+      # Without a broker nothing is known of any device, and the alert above says it once.
       - alert: EdgestateDeviceDown
-        expr: edgestate_device_up == 0 and on (job, instance) edgestate_mqtt_connected == 1
+        expr: edgestate_device_problem == 1 and on (job, instance) edgestate_mqtt_connected == 1
         for: 5m
         labels:
           severity: warning

@@ -9,7 +9,7 @@ tests:
       - { series: 'up{job="edgestate"}', values: "1 0 1x30" }
       - { series: 'up{job="other"}', values: "0x30" }
       - { series: edgestate_mqtt_connected, values: "1 0 1x30" }
-      - { series: 'edgestate_device_up{device="a/b"}', values: "1 0 0 0 1x30" }
+      - { series: 'edgestate_device_problem{device="a/b"}', values: "0 1 1 1 0x30" }
       - { series: edgestate_snapshot_failing, values: "0 1 1 0x30" }
       - { series: edgestate_mirror_failing, values: "0 1 1 0x30" }
       - { series: edgestate_store_evicted_total, values: "9x30" }
@@ -45,10 +45,11 @@ tests:
     interval: 1m
     input_series:
       - { series: 'edgestate_mqtt_connected{instance="barn"}', values: "0x30" }
-      - { series: 'edgestate_device_up{instance="barn", device="a/b"}', values: "0x30" }
+      - { series: 'edgestate_device_problem{instance="barn", device="a/b"}', values: "1x30" }
       - { series: 'edgestate_mqtt_connected{instance="shop"}', values: "1x30" }
-      - { series: 'edgestate_device_up{instance="shop", device="freezers/1"}', values: "0x30" }
-      - { series: 'edgestate_device_up{instance="shop", device="freezers/2"}', values: "1x30" }
+      - { series: 'edgestate_device_problem{instance="shop", device="freezers/1"}', values: "1x30" }
+      - { series: 'edgestate_device_problem{instance="shop", device="muted/1"}', values: "0x30" }
+      - { series: 'edgestate_device_up{instance="shop", device="muted/1"}', values: "0x30" }
     alert_rule_test:
       - alertname: EdgestateBrokerLost
         eval_time: 10m

@@ -1,16 +1,14 @@
 """/metrics and the alert rules, judged by Prometheus's own tools."""
 
-import json
 import re
 import subprocess
 import time
-import urllib.parse
-import urllib.request
 
 import pytest
-from support import ROOT, TIMEOUT, device_path, free_port, wait_for
+from support import ROOT, TIMEOUT, device_path, wait_for
 from support.metrics import scrape
 from support.mirror import mirror_table
+from support.prometheus import Prometheus
 from support.redis import RedisServer, redis_programs
 
 RULES = ROOT / "config" / "prometheus" / "alerts.yml"
@@ -77,35 +75,15 @@ def test_prometheus_follows_a_reading_until_it_is_stale(start_gateway, tmp_path)
         "authorization": {"credentials": "look"},
         "static_configs": [{"targets": [f"127.0.0.1:{gateway.port}"]}],
     }
-    config = tmp_path / "prometheus.yml"
-    config.write_text(json.dumps({"scrape_configs": [job], "rule_files": [str(RULES)]}))
-    address = f"127.0.0.1:{free_port()}"
+    with Prometheus(tmp_path, {"scrape_configs": [job], "rule_files": [str(RULES)]}) as prometheus:
 
-    def query(expression):
-        url = f"http://{address}/api/v1/query?" + urllib.parse.urlencode({"query": expression})
-        try:
-            with urllib.request.urlopen(url, timeout=TIMEOUT) as response:
-                found = json.load(response)["data"]["result"]
-        except OSError:
-            return None
-        return [(series["metric"]["device"], series["value"][1]) for series in found]
+        def query(expression):
+            return [(labels["device"], value) for labels, value in prometheus.query(expression)]
 
-    prometheus = subprocess.Popen(
-        [
-            "prometheus",
-            f"--config.file={config}",
-            f"--storage.tsdb.path={tmp_path / 'data'}",
-            f"--web.listen-address={address}",
-        ]
-    )
-    try:
-        assert wait_for(lambda: query("edgestate_reading"), "a scrape") == [(AWKWARD, "21.5")]
+        assert wait_for(lambda: query("edgestate_reading"), "a scrape") == [(AWKWARD, 21.5)]
         gateway.reload('[[group]]\nname = "default"\nttl = "1ms"\n')
         only_silence = "edgestate_reading or edgestate_device_up"
-        wait_for(lambda: query(only_silence) == [(AWKWARD, "0")], "the reading to vanish")
-    finally:
-        prometheus.kill()
-        prometheus.wait()
+        wait_for(lambda: query(only_silence) == [(AWKWARD, 0)], "the reading to vanish")
 
 
 def test_the_alert_rules_fire_when_they_should():
