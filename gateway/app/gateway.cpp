@@ -75,7 +75,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   spdlog::info("edgestate {} is at {} with a cap of {}", version(), page_address(config_.http),
                format_size(config_.store.max_memory));
   if (config_.mirror) {
-    mirror_.emplace(loop_, store_, *config_.mirror, random_seed());
+    mirror_.emplace(loop_, store_, clock_.state(), *config_.mirror, prefix, random_seed());
   }
   // Last, so that a start that fails never touches the status topic of a gateway that is running.
   connect(restored.last_run);

@@ -153,11 +153,4 @@ std::string etag_of(const DeviceView& device) {
   return fmt::format("\"{:016x}\"", hash);
 }
 
-std::optional<WallTime> date_of(std::optional<Moment> moment, const ClockState& clock) {
-  if (!moment || moment->kind() == Moment::Kind::unknown) {
-    return std::nullopt;
-  }
-  return moment->is_known() ? clock.to_wall(moment->boot_time()) : moment->wall_time();
-}
-
 }  // namespace edgestate::http

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "gateway/core/dates.hpp"
 #include "gateway/core/json_writer.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/device_view.hpp"
@@ -18,8 +19,5 @@ void write_presence(JsonWriter& json, Presence presence);
 /// A quoted tag of the device's values, their freshness, its status and what is desired of it. Ages
 /// do not enter it.
 std::string etag_of(const DeviceView& device);
-
-/// None if the moment has no date.
-std::optional<WallTime> date_of(std::optional<Moment> moment, const ClockState& clock);
 
 }  // namespace edgestate::http
