@@ -6,7 +6,10 @@
 #include <array>
 #include <bit>
 #include <chrono>
+#include <limits>
 #include <tuple>
+
+#include "gateway/history/freshness.hpp"
 
 namespace edgestate::history {
 namespace {
@@ -16,6 +19,7 @@ constexpr std::size_t counts_for_series = 8;
 constexpr std::size_t eviction_candidates = 16;
 constexpr unsigned refusals_between_idle_checks = 64;
 constexpr Duration idle_series_time = std::chrono::hours{24};
+constexpr std::uint32_t no_gap = std::numeric_limits<std::uint32_t>::max();
 
 std::uint64_t key_of(std::string_view text, std::uint64_t seed) {
   return XXH64(text.data(), text.size(), seed);
@@ -36,13 +40,21 @@ struct RecentPoints::Series {
   std::uint16_t oldest = 0;
   BootTime asked = BootTime::min();
   BootTime written = BootTime::min();
+  /// Of the last point.
+  BootTime fresh_until = BootTime::min();
   // Apart, since a `Point` is a third padding.
   std::array<std::uint8_t, points_in_series> kinds{};
   std::array<BootTime, points_in_series> times{};
   std::array<std::uint64_t, points_in_series> bits{};
+  /// Milliseconds from each point but the last until it turned stale, if it did before the next.
+  std::array<std::uint32_t, points_in_series> stale_after{};
+
+  std::size_t slot_of(std::size_t age_order) const {
+    return (oldest + age_order) % points_in_series;
+  }
 
   Point point(std::size_t age_order) const {
-    const std::size_t slot = (oldest + age_order) % points_in_series;
+    const std::size_t slot = slot_of(age_order);
     const std::array<Number, 3> as_each{std::bit_cast<std::int64_t>(bits[slot]), bits[slot],
                                         std::bit_cast<double>(bits[slot])};
     return {times[slot], as_each[kinds[slot]]};
@@ -54,8 +66,14 @@ struct RecentPoints::Series {
       if (added.at < last.at || (added.at == last.at && added.value == last.value)) {
         return;
       }
+      const Duration fresh_for = std::clamp(fresh_until, last.at, added.at) - last.at;
+      stale_after[slot_of(size - 1U)] =
+          fresh_until >= added.at
+              ? no_gap
+              : static_cast<std::uint32_t>(std::min<std::int64_t>(fresh_for.count(), no_gap - 1));
     }
-    const std::size_t slot = (oldest + std::size_t{size}) % points_in_series;
+    fresh_until = BootTime::max();
+    const std::size_t slot = slot_of(size);
     kinds[slot] = static_cast<std::uint8_t>(added.value.index());
     times[slot] = added.at;
     bits[slot] =
@@ -67,11 +85,36 @@ struct RecentPoints::Series {
     }
     written = now;
   }
+
+  void note_freshness(const Reading& reading, BootTime now) {
+    const auto number = number_in(reading.value);
+    if (!number) {
+      return;
+    }
+    // Fresh again with no new measurement, as after a retained message.
+    if (reading.fresh && fresh_until <= now) {
+      append({now, *number}, now);
+    }
+    fresh_until = end_of_freshness(reading, fresh_until, now);
+  }
+
+  Chart chart(BootTime now) const {
+    Chart result;
+    for (std::size_t i = 0; i < size; ++i) {
+      const BootTime at = times[slot_of(i)];
+      result.points.push_back(point(i));
+      if (i + 1 == size && fresh_until <= now) {
+        result.gaps.push_back({std::max(at, fresh_until), std::nullopt});
+      } else if (i + 1 < size && stale_after[slot_of(i)] != no_gap) {
+        result.gaps.push_back({at + Duration{stale_after[slot_of(i)]}, times[slot_of(i + 1)]});
+      }
+    }
+    return result;
+  }
 };
 
-RecentPoints::RecentPoints(Store& store, std::uint64_t most_bytes, std::uint64_t seed)
-    : store_(store),
-      seed_(seed),
+RecentPoints::RecentPoints(std::uint64_t most_bytes, std::uint64_t seed)
+    : seed_(seed),
       capacity_(static_cast<std::size_t>(
           std::min(most_bytes, limits::most_memory / 2) /
           (sizeof(Series) + sizeof(Index) * (1 + buckets_for_series + counts_for_series)))),
@@ -79,19 +122,11 @@ RecentPoints::RecentPoints(Store& store, std::uint64_t most_bytes, std::uint64_t
       series_counts_(capacity_ * counts_for_series) {
   series_.reserve(capacity_);
   free_.reserve(capacity_);
-  if (capacity_ > 0) {
-    store_.add_listener(*this);
-  }
 }
 
-RecentPoints::~RecentPoints() {
-  if (capacity_ > 0) {
-    store_.remove_listener(*this);
-  }
-}
+RecentPoints::~RecentPoints() = default;
 
-std::vector<RecentPoints::Point> RecentPoints::ask(const DeviceView& device,
-                                                   std::string_view field) {
+RecentPoints::Chart RecentPoints::ask(const DeviceView& device, std::string_view field) {
   if (capacity_ == 0) {
     return {};
   }
@@ -115,17 +150,18 @@ std::vector<RecentPoints::Point> RecentPoints::ask(const DeviceView& device,
       series->append({measured.boot_time(), *number}, device.now());
     }
   }
-  std::vector<Point> points;
-  if (series != nullptr) {
-    series->asked = device.now();
-    for (std::size_t i = 0; i < series->size; ++i) {
-      points.push_back(series->point(i));
-    }
+  if (series == nullptr) {
+    return {};
   }
-  return points;
+  series->asked = device.now();
+  update(device);
+  return series->chart(device.now());
 }
 
-void RecentPoints::on_update(const DeviceView& device, std::span<const FieldChange> fields) {
+void RecentPoints::update(const DeviceView& device, std::span<const FieldChange> fields) {
+  if (capacity_ == 0) {
+    return;
+  }
   const Key device_key = key_of(device.id(), seed_);
   if (series_in_use() == capacity_ && series_count(device_key) == 0) {
     if (++turned_away_ % refusals_between_idle_checks == 0) {
@@ -134,32 +170,67 @@ void RecentPoints::on_update(const DeviceView& device, std::span<const FieldChan
     return;
   }
   for (const FieldChange& change : fields) {
-    const Key field_key = key_of(change.name, device_key);
-    if (!change.value) {
-      remove(field_key);
-      continue;
-    }
-    const auto number = number_in(*change.value);
-    if (!number || !change.measured || !change.measured->is_known()) {
-      continue;
-    }
-    Series* series = find(field_key);
-    if (series == nullptr && series_in_use() < capacity_ &&
-        series_count(device_key) < unasked_series_of_device) {
-      series = &add(device_key, field_key);
-    }
-    if (series != nullptr) {
-      series->append({change.measured->boot_time(), *number}, device.now());
-    }
+    take(device_key, change, device.now());
+  }
+  if (series_count(device_key) > 0) {
+    device.for_each_reading([&](const Reading& reading) {
+      if (Series* series = find(key_of(reading.name, device_key))) {
+        series->note_freshness(reading, device.now());
+      }
+    });
   }
 }
 
-void RecentPoints::on_remove(const DeviceView& device, Removal /*cause*/) {
+void RecentPoints::take(Key device, const FieldChange& change, BootTime now) {
+  const Key field = key_of(change.name, device);
+  if (!change.value) {
+    remove(field);
+    return;
+  }
+  const auto number = number_in(*change.value);
+  Series* series = find(field);
+  if (!number || !change.measured || !change.measured->is_known()) {
+    if (series != nullptr) {
+      series->fresh_until = std::min(series->fresh_until, now);
+    }
+    return;
+  }
+  if (series == nullptr && series_in_use() < capacity_ &&
+      series_count(device) < unasked_series_of_device) {
+    series = &add(device, field);
+  }
+  if (series != nullptr) {
+    series->append({change.measured->boot_time(), *number}, now);
+  }
+}
+
+void RecentPoints::remove(const DeviceView& device) {
   const Key device_key = key_of(device.id(), seed_);
-  if (series_count(device_key) > 0) {
+  if (capacity_ > 0 && series_count(device_key) > 0) {
     device.for_each_reading(
         [&](const Reading& reading) { remove(key_of(reading.name, device_key)); });
   }
+}
+
+void RecentPoints::rename(std::string_view from, const DeviceView& device) {
+  if (capacity_ == 0) {
+    return;
+  }
+  const Key old_device = key_of(from, seed_);
+  const Key new_device = key_of(device.id(), seed_);
+  device.for_each_reading([&](const Reading& reading) {
+    const Series* old = find(key_of(reading.name, old_device));
+    if (old == nullptr) {
+      return;
+    }
+    Series moved = *old;
+    remove(moved.field);
+    moved.device = new_device;
+    moved.field = key_of(reading.name, new_device);
+    moved.next = no_series;
+    remove(moved.field);
+    add(moved.device, moved.field) = moved;
+  });
 }
 
 std::size_t RecentPoints::series_in_use() const {

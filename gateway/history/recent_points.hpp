@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "gateway/core/numbers.hpp"
-#include "storage/live/store.hpp"
+#include "storage/live/device_view.hpp"
 
 namespace edgestate::history {
 
@@ -19,7 +20,7 @@ namespace edgestate::history {
 /// all. A message from a device with no series then costs one hash and one look-up.
 ///
 /// Series are known by seeded 64-bit hashes, not by names, which would take a fifth of the memory.
-class RecentPoints : public ChangeListener {
+class RecentPoints {
  public:
   static constexpr std::size_t points_in_series = 120;
   /// So that one device with thousands of fields does not take every series unasked.
@@ -30,17 +31,32 @@ class RecentPoints : public ChangeListener {
     Number value;
   };
 
-  /// Listens to the store, unless `most_bytes` has no room for a series.
-  RecentPoints(Store& store, std::uint64_t most_bytes, std::uint64_t seed);
-  ~RecentPoints() override;
+  /// A time in which the field had no fresh reading. `to` is none while it lasts.
+  struct Gap {
+    BootTime from;
+    std::optional<BootTime> to;
+  };
+
+  /// Both oldest first.
+  struct Chart {
+    std::vector<Point> points;
+    std::vector<Gap> gaps;
+  };
+
+  RecentPoints(std::uint64_t most_bytes, std::uint64_t seed);
+  ~RecentPoints();
   RecentPoints(const RecentPoints&) = delete;
   RecentPoints& operator=(const RecentPoints&) = delete;
 
-  /// The field's points, oldest first. From now on the field is recorded, if it is numeric.
-  std::vector<Point> ask(const DeviceView& device, std::string_view field);
+  bool has_room_for_any() const { return capacity_ > 0; }
 
-  void on_update(const DeviceView& device, std::span<const FieldChange> fields) override;
-  void on_remove(const DeviceView& device, Removal cause) override;
+  /// From now on the field is recorded, if it is numeric.
+  Chart ask(const DeviceView& device, std::string_view field);
+
+  /// Takes the device's new readings, if any, and notes which of its fields are fresh.
+  void update(const DeviceView& device, std::span<const FieldChange> fields = {});
+  void remove(const DeviceView& device);
+  void rename(std::string_view from, const DeviceView& device);
 
  private:
   using Key = std::uint64_t;
@@ -49,6 +65,7 @@ class RecentPoints : public ChangeListener {
 
   static constexpr Index no_series = ~Index{0};
 
+  void take(Key device, const FieldChange& change, BootTime now);
   std::size_t series_in_use() const;
   std::uint32_t& series_count(Key device);
   Index& link_to(Key field);
@@ -59,7 +76,6 @@ class RecentPoints : public ChangeListener {
   void remove_least_wanted();
   void remove_one_if_idle(BootTime now);
 
-  Store& store_;
   std::uint64_t seed_;
   std::size_t capacity_;
   std::vector<Series> series_;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "gateway/history/renames.hpp"
+#include "gateway/history/timeline.hpp"
+#include "storage/snapshot/streams.hpp"
+
+namespace edgestate::history {
+
+/// Where the past is saved, with what it takes to write and read its entries.
+struct Archive {
+  Streams& streams;
+  Timeline timeline;
+  /// Shared with the reads under way, so a rename replaces it instead of changing it.
+  std::shared_ptr<const Renames> renames;
+  /// The saved date before which entries have expired.
+  WallTime oldest;
+
+  StreamKey key(std::string_view device, WallTime from) const {
+    return {from, std::string(renames->id_at(device, from))};
+  }
+};
+
+}  // namespace edgestate::history
