@@ -61,6 +61,8 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
                   publisher(), started_);
   alerts_->await_broker();
   notifier_.emplace(*alerts_, snapshots_.persistence(), clock_.state(), config_.notify, started_);
+  history_.emplace(store_, clock_.state(), snapshots_.persistence(), config_.history,
+                   restored.last_run, boot_now(), random_seed());
   http_.emplace(config_.http, Services{.loop = loop_,
                                        .store = store_,
                                        .ingest = ingest_,
@@ -68,6 +70,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
                                        .control = *control_,
                                        .alerts = *alerts_,
                                        .notifier = *notifier_,
+                                       .history = *history_,
                                        .clock = clock_.state(),
                                        .link_status = [this] { return link_->status(); },
                                        .mirror = mirror_,
@@ -221,6 +224,7 @@ void Gateway::work() {
   bool more = store_.maintain(boot_now());
   more |= alerts_->step(boot_now());
   notifier_->step(boot_now());
+  more |= history_->step(boot_now());
   more |= snapshots_.step(clock_.state(), boot_now());
   more |= control_->step();
   more |= summaries_->step(boot_now());
@@ -300,6 +304,7 @@ int Gateway::shut_down() {
   link_->stop();
   clock_.refresh();
   notifier_->finish(boot_now());
+  history_->finish(boot_now());
   const auto failure = snapshots_.finish(clock_.state(), boot_now());
   if (mirror_) {
     mirror_->finish();

@@ -11,6 +11,7 @@
 #include "gateway/config/config.hpp"
 #include "gateway/control/control.hpp"
 #include "gateway/core/loop.hpp"
+#include "gateway/history/history.hpp"
 #include "gateway/http/server.hpp"
 #include "gateway/ingest/ingest.hpp"
 #include "gateway/mirror/mirror.hpp"
@@ -81,6 +82,7 @@ class Gateway : private control::Host, private LinkListener {
   std::optional<Alerts> alerts_;
   std::optional<Notifier> notifier_;
   std::optional<Control> control_;
+  std::optional<History> history_;
   std::optional<Mirror> mirror_;
   std::optional<HttpServer> http_;
   std::optional<LinkRecords> link_records_;

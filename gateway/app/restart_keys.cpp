@@ -11,6 +11,7 @@ std::vector<std::string_view> keys_needing_restart(const Config& running, const 
                   wanted.sources.publish_prefix);
   compare_link(running.mqtt, wanted.mqtt, changed);
   compare_http(running.http, wanted.http, changed);
+  compare_history(running.history, wanted.history, changed);
   changed.compare("snapshot.path", running.snapshot.path, wanted.snapshot.path);
   changed.compare("snapshot.interval", running.snapshot.interval, wanted.snapshot.interval);
   changed.compare("snapshot.max_write_per_day", running.snapshot.max_write_per_day,

@@ -18,6 +18,7 @@ void add_commands(Command& program) {
   add_check(program);
   add_explain(program);
   add_clients(program);
+  add_past(program);
   add_export(program);
   add_lease(program);
   add_notify(program);

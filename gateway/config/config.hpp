@@ -5,6 +5,7 @@
 
 #include "gateway/alerts/alert_options.hpp"
 #include "gateway/decode/source_config.hpp"
+#include "gateway/history/settings.hpp"
 #include "gateway/http/http_options.hpp"
 #include "gateway/mirror/mirror_options.hpp"
 #include "gateway/mqtt/link_options.hpp"
@@ -22,6 +23,7 @@ struct Config {
   /// With the presets' defaults filled in.
   StoreSettings store;
   SnapshotOptions snapshot;
+  HistoryOptions history;
   std::optional<MirrorOptions> mirror;
   AlertOptions alerts;
   NotifyOptions notify;

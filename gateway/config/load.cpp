@@ -7,6 +7,7 @@
 #include "gateway/config/storage_settings.hpp"
 #include "gateway/decode/settings.hpp"
 #include "gateway/decode/sources.hpp"
+#include "gateway/history/settings.hpp"
 #include "gateway/http/settings.hpp"
 #include "gateway/mirror/settings.hpp"
 #include "gateway/mqtt/settings.hpp"
@@ -20,6 +21,7 @@ KnownKeys known_keys() {
   keys.add(link_keys());
   keys.add(http_keys());
   keys.add(storage_keys());
+  keys.add(history_keys());
   keys.add(alert_keys());
   keys.add(notify_keys());
   keys.add(mirror_keys());
@@ -35,6 +37,7 @@ Config parse_config(std::string_view text, const std::filesystem::path& file,
   config.mqtt = read_link(top, overrides);
   config.http = read_http(top, overrides);
   config.snapshot = read_snapshot(top, overrides);
+  config.history = read_history(top);
   config.clock_trusted = read_clock_trusted(top);
   config.home_assistant_discovery = read_home_assistant_discovery(top);
   config.alerts = read_alerts(top);

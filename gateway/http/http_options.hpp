@@ -16,8 +16,6 @@ struct HttpOptions {
   std::vector<std::string> allowed_hosts;
   /// Who may show the page in a frame, as the Content-Security-Policy spells it.
   std::string frame_ancestors = "'none'";
-  /// For recent numeric readings; 0 keeps none.
-  std::uint64_t history_bytes = std::uint64_t{2} << 20;
 };
 
 }  // namespace edgestate

@@ -24,6 +24,8 @@ constexpr std::array route_table{
     Route{"POST", "/api/v1/snapshot", post_snapshot},
     Route{"GET", "/api/v1/events", stream_events},
     Route{"GET", "/api/v1/history/{id}", get_history},
+    Route{"GET", "/api/v1/outages", list_outages},
+    Route{"GET", "/api/v1/uptime", list_uptimes},
     Route{"PATCH", "/api/v1/desired/{id}", patch_desired},
     Route{"POST", "/api/v1/leases", take_lease},
     Route{"GET", "/api/v1/leases", list_leases},

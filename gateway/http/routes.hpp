@@ -4,7 +4,6 @@
 #include <span>
 #include <string_view>
 
-#include "gateway/history/recent_points.hpp"
 #include "gateway/http/event_hub.hpp"
 #include "gateway/http/exchange.hpp"
 #include "gateway/http/http_options.hpp"
@@ -24,7 +23,6 @@ struct Call {
   const HttpOptions& options;
   const Services& services;
   SnapshotWaiters& snapshot_waiters;
-  history::RecentPoints& history;
   /// Empty while no client takes events.
   std::weak_ptr<EventHub>& event_hub;
 };
@@ -59,6 +57,8 @@ void list_rejects(const Call& call);
 void post_snapshot(const Call& call);
 void stream_events(const Call& call);
 void get_history(const Call& call);
+void list_outages(const Call& call);
+void list_uptimes(const Call& call);
 void patch_desired(const Call& call);
 void take_lease(const Call& call);
 void list_leases(const Call& call);

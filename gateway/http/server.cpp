@@ -1,7 +1,6 @@
 #include "gateway/http/server.hpp"
 
 #include <functional>
-#include <random>
 #include <stdexcept>
 #include <utility>
 
@@ -17,7 +16,6 @@ class HttpServer::Impl {
       : options_(std::move(options)),
         services_(std::move(services)),
         snapshot_waiters_(std::make_shared<http::SnapshotWaiters>(services_.snapshots)),
-        history_(services_.store, options_.history_bytes, std::random_device{}()),
         transport_(services_.loop, options_.address, options_.port,
                    {.screen = std::bind_front(http::refuse_access, std::cref(options_)),
                     .serve = std::bind_front(&Impl::serve, this)}) {}
@@ -32,14 +30,12 @@ class HttpServer::Impl {
                     .options = options_,
                     .services = services_,
                     .snapshot_waiters = *snapshot_waiters_,
-                    .history = history_,
                     .event_hub = event_hub_});
   }
 
   HttpOptions options_;
   Services services_;
   std::shared_ptr<http::SnapshotWaiters> snapshot_waiters_;
-  history::RecentPoints history_;
   std::weak_ptr<http::EventHub> event_hub_;
   // Last, so that connections and their streams go before what they use.
   http::Transport transport_;

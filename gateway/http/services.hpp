@@ -6,6 +6,7 @@
 #include "gateway/control/control.hpp"
 #include "gateway/core/loop.hpp"
 #include "gateway/core/message.hpp"
+#include "gateway/history/history.hpp"
 #include "gateway/ingest/ingest.hpp"
 #include "gateway/mirror/mirror.hpp"
 #include "gateway/notify/notifier.hpp"
@@ -24,6 +25,7 @@ struct Services {
   Control& control;
   const Alerts& alerts;
   Notifier& notifier;
+  History& history;
   const ClockState& clock;
   std::function<LinkStatus()> link_status;
   const std::optional<Mirror>& mirror;

@@ -86,8 +86,7 @@ void read_access(const Entry& table, const Overrides& overrides, HttpOptions& ht
 PartKeys http_keys() {
   return {{"http",
            {"listen", "token", "token_file", "read_token", "anonymous", "allowed_hosts",
-            "frame_ancestors"}},
-          {"history", {"max_memory"}}};
+            "frame_ancestors"}}};
 }
 
 HttpOptions read_http(const Entry& top, const Overrides& overrides) {
@@ -106,9 +105,6 @@ HttpOptions read_http(const Entry& top, const Overrides& overrides) {
           listen_text(http)));
     }
   }
-  if (const auto history = top.table("history").find("max_memory")) {
-    http.history_bytes = to_size(history->setting(), 0, std::uint64_t{1} << 30);
-  }
   return http;
 }
 
@@ -120,7 +116,6 @@ void compare_http(const HttpOptions& running, const HttpOptions& wanted, Changed
   changed.compare("http.anonymous", running.anonymous_read, wanted.anonymous_read);
   changed.compare("http.allowed_hosts", running.allowed_hosts, wanted.allowed_hosts);
   changed.compare("http.frame_ancestors", running.frame_ancestors, wanted.frame_ancestors);
-  changed.compare("history.max_memory", running.history_bytes, wanted.history_bytes);
 }
 
 bool listens_on_loopback(const HttpOptions& options) {

@@ -10,7 +10,7 @@ namespace edgestate {
 
 PartKeys http_keys();
 
-/// Reads `[http]` and `history.max_memory`. Throws `ConfigError`.
+/// Reads `[http]`. Throws `ConfigError`.
 HttpOptions read_http(const Entry& top, const Overrides& overrides);
 
 /// Adds the keys that differ and take effect only at a restart.

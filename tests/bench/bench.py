@@ -24,6 +24,7 @@ SECTIONS = [
     "hit_rate",
     "restore",
     "disk",
+    "past",
     "mirror",
     "alerts",
 ]

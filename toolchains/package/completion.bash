@@ -28,6 +28,10 @@ _edgestate() {
       ;;
     --anonymous) words='read' ;;
     --format) words='json csv' ;;
+    --kind)
+      words='device bridge broker gateway'
+      listed=${current%"${current##*,}"}
+      ;;
     --log-level) words='debug info warning error off' ;;
     --status)
       words='online silent offline missing'

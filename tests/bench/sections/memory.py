@@ -5,7 +5,7 @@ from contenders import started_broker, started_exporter, started_gateway
 from load import FLEET, LARGE_FLEET, fill_gateway, publish, rss_bytes, wait_idle
 from results import OURS, Figure
 
-NO_HISTORY = "[history]\nmax_memory = 0\n"
+NO_HISTORY = "[history]\nmax_memory = 0\nmax_disk = 0\n"
 
 
 def of_gateway(fleet: str, devices: int, turns: int) -> float:

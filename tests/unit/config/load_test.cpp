@@ -25,10 +25,10 @@ auto plain_settings(const Config& c) {
       c.mqtt.url, c.mqtt.version_5, c.mqtt.qos, c.mqtt.client_id, c.mqtt.username, c.mqtt.password,
       c.mqtt.ca_file, c.mqtt.cert_file, c.mqtt.key_file, c.sources.presets,
       c.sources.sources.size(), c.sources.publish_prefix, c.http.address, c.http.port, c.http.token,
-      c.http.read_token, c.http.anonymous_read, c.http.allowed_hosts, c.http.history_bytes,
-      c.store.max_memory, c.store.eviction, c.store.samples, c.store.groups.size(),
-      c.snapshot.path.filename(), c.snapshot.interval, c.snapshot.max_write_per_day,
-      c.clock_trusted, c.home_assistant_discovery);
+      c.http.read_token, c.http.anonymous_read, c.http.allowed_hosts, c.history.max_memory,
+      c.history.max_disk, c.history.keep, c.store.max_memory, c.store.eviction, c.store.samples,
+      c.store.groups.size(), c.snapshot.path.filename(), c.snapshot.interval,
+      c.snapshot.max_write_per_day, c.clock_trusted, c.home_assistant_discovery);
 }
 
 std::string broker_url(const std::string& text) {
@@ -85,7 +85,7 @@ TEST_CASE("the plain tables are read") {
   CHECK(config.http.read_token == "r");
   CHECK(config.http.anonymous_read);
   CHECK(config.http.allowed_hosts == Strings{"pi.example.org"});
-  CHECK(config.http.history_bytes == 0);
+  CHECK(config.history.max_memory == 0);
   CHECK(config.store.max_memory == 1536U << 20);
   CHECK(config.store.eviction == EvictionPolicy::lfu);
   CHECK(config.store.samples == 10);
