@@ -9,21 +9,46 @@
 namespace edgestate::http {
 namespace {
 
-// These three are the format's only escapes; any other fails the whole scrape.
+/// U+0080 to U+009F.
+bool starts_with_c1_control(std::string_view text) {
+  return text.starts_with('\xC2') && text.size() > 1 && static_cast<unsigned char>(text[1]) < 0xA0;
+}
+
+bool starts_with_hex_escape(std::string_view text) {
+  return text.starts_with("\\x") && text.size() >= 4 &&
+         text.substr(2, 2).find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+// The format has escapes only for a backslash, a quote and a line feed; any other fails the whole
+// scrape. So a control character becomes the text \xNN, and so does the backslash of a name that
+// already holds such text, which keeps different names apart.
 void append_label_value(std::string& out, std::string_view text) {
-  const auto needs_escape = [](char byte) {
-    return byte == '\\' || byte == '"' || byte == '\n';
+  const auto may_need_escape = [](unsigned char byte) {
+    return byte < ' ' || byte == '\\' || byte == '"' || byte == 0x7F || byte == 0xC2;
   };
   while (true) {
     const auto plain =
-        static_cast<std::size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
+        static_cast<std::size_t>(std::ranges::find_if(text, may_need_escape) - text.begin());
     out += text.substr(0, plain);
-    if (plain == text.size()) {
+    text.remove_prefix(plain);
+    if (text.empty()) {
       return;
     }
-    out += '\\';
-    out += text[plain] == '\n' ? 'n' : text[plain];
-    text.remove_prefix(plain + 1);
+    if (starts_with_c1_control(text)) {
+      text.remove_prefix(1);
+    }
+    const char byte = text.front();
+    if (byte == '\xC2') {
+      out += byte;
+    } else if (byte == '\n') {
+      out += "\\n";
+    } else if (byte == '"' || (byte == '\\' && !starts_with_hex_escape(text))) {
+      out += '\\';
+      out += byte;
+    } else {
+      out += fmt::format("\\\\x{:02x}", static_cast<unsigned char>(byte));
+    }
+    text.remove_prefix(1);
   }
 }
 
