@@ -6,6 +6,7 @@ from support.fixtures import (  # noqa: F401
     start_broker,
     start_gateway,
 )
+from support.skips import pytest_make_collect_report, pytest_runtest_makereport  # noqa: F401
 
 # Between them: every decoder, the store, the snapshot in both directions, and HTTP writes.
 _REPRESENTATIVE = {"test_desired.py", "test_export.py", "test_mqtt_messages.py", "test_presets.py"}
