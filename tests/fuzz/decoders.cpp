@@ -28,13 +28,17 @@ SourcesConfig all_sources() {
                        .device_key = "meta.id",
                        .time_key = "time",
                        .root = "values"},
+                      {.name = "bus",
+                       .topic = "bus/{device}/{device}/{field}/#",
+                       .availability_topic = "bus/{device}/status",
+                       .bridge_topic = "links/cabin"},
+                      {.name = "car",
+                       .topic = "car/{field}/#",
+                       .availability_topic = "car/lwt",
+                       .device = "car",
+                       .relayed = true},
+                      {.name = "hub", .topic = "hub/batch", .device_key = "id"},
                       {.name = "mb", .topic = "modbus/{device}", .items = ItemsLayout{"tags"}}}};
-}
-
-std::string_view take_until(std::string_view& text, std::string_view end) {
-  const std::string_view taken = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(text.size(), taken.size() + end.size()));
-  return taken;
 }
 
 /// All that a user can see of the store.
@@ -95,7 +99,10 @@ void run_messages(std::string_view input) {
     std::string after = visible_state(store, now);
     if (!routed.verdict.applied()) {
       require(!routed.verdict.cause.empty(), "a message that is not applied has a cause");
-      require(after == state, "a message that is not applied changes nothing");
+      // In an array of messages, a rejected one does not hold up the others.
+      const bool is_batch =
+          routed.verdict.rejected() && (routed.source == "hub" || routed.source == "plc");
+      require(is_batch || after == state, "a message that is not applied changes nothing");
     }
     state = std::move(after);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdio>
@@ -14,6 +15,13 @@ inline void require(bool holds, const char* rule) {
     std::fprintf(stderr, "broken rule: %s\n", rule);
     std::abort();
   }
+}
+
+/// Takes the start of the text, and the `end` after it.
+inline std::string_view take_until(std::string_view& text, std::string_view end) {
+  const std::string_view taken = text.substr(0, text.find(end));
+  text.remove_prefix(std::min(text.size(), taken.size() + end.size()));
+  return taken;
 }
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): a target is one file.
