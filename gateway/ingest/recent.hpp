@@ -7,49 +7,55 @@
 
 #include "gateway/ingest/ingest.hpp"
 
-// Both lists keep raw text in reused strings and make it printable only when asked, since a flood
-// of bad or foreign messages must cost no more than one of good ones.
 namespace edgestate {
 
-/// The latest rejected messages. It also logs them, at a limited rate.
-class RecentRejects {
- public:
-  static constexpr std::size_t capacity = 100;
-  static constexpr unsigned lines_a_minute = 10;
-
-  void add(const Message& message, std::string_view cause);
-  /// Newest first.
-  std::vector<Reject> list() const;
-
- private:
-  void log(const Message& message, std::string_view cause);
-
-  std::vector<Reject> ring_;
-  std::size_t next_ = 0;
-  BootTime minute_began_;
-  unsigned lines_ = 0;
-  std::uint64_t unlogged_ = 0;
-};
-
-/// The latest distinct topics that no source took.
-class RecentTopics {
+/// The latest messages that were not applied, one entry for each topic and cause.
+///
+/// When it is full, the largest family of entries gives way, so that a flood does not hide the
+/// rest. It keeps raw text in reused strings and makes it printable only when asked, since a flood
+/// of bad or foreign messages must cost no more than one of good ones.
+class RecentMessages {
  public:
   static constexpr std::size_t capacity = 100;
 
-  void add(const Message& message);
+  /// Messages with the same `cause` and `sender` are one family. Returns whether the entry is new.
+  bool add(const Message& message, std::string_view cause, std::string_view sender);
   /// Newest first.
-  std::vector<UnclaimedTopic> list() const;
+  std::vector<UnappliedMessage> list() const;
 
  private:
   struct Entry {
-    std::size_t hash = 0;
+    std::size_t topic_hash = 0;
     /// Orders entries that arrived in the same millisecond.
     std::uint64_t turn = 0;
-    UnclaimedTopic seen;
+    UnappliedMessage seen;
   };
 
-  std::vector<Entry> entries_;
+  struct Family {
+    std::size_t hash = 0;
+    /// Never empty between calls.
+    std::vector<Entry> entries;
+  };
+
+  Entry evict();
+
+  std::vector<Family> families_;
+  std::size_t size_ = 0;
   std::uint64_t turns_ = 0;
+};
+
+/// Logs rejected messages, at a limited rate.
+class RejectLog {
+ public:
+  static constexpr unsigned lines_a_minute = 10;
+
+  /// Repeats take at most half of the lines, so that a new fault is logged during a flood.
+  void add(const Message& message, std::string_view cause, bool is_new);
+
+ private:
+  BootTime minute_began_;
+  unsigned lines_ = 0;
+  std::uint64_t unlogged_ = 0;
 };
 
 }  // namespace edgestate
