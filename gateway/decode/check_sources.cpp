@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "gateway/core/text.hpp"
+#include "gateway/decode/availability.hpp"
 #include "gateway/decode/custom.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/sources.hpp"
@@ -21,6 +22,8 @@ using MaybeFault = std::optional<SourceFault>;
 constexpr std::size_t max_sources = 200;
 constexpr std::size_t max_source_name_bytes = 64;
 constexpr std::size_t max_filter_bytes = 1024;
+/// Of text that follows a source's name in an id.
+constexpr std::size_t max_id_part_bytes = limits::name_bytes - max_source_name_bytes - 2;
 
 MaybeFault fault_in(std::string_view key, std::string cause) {
   return SourceFault{0, std::string(key), std::move(cause)};
@@ -71,9 +74,10 @@ MaybeFault check_side_topic(std::string_view key, const std::string& topic,
   if (MaybeFault fault = check_template(key, topic)) {
     return fault;
   }
-  const std::ptrdiff_t wanted =
-      count_levels(source.topic, device_placeholder) + (source.device_key.empty() ? 0 : 1);
-  if (count_levels(topic, device_placeholder) != wanted) {
+  const auto wanted = static_cast<std::ptrdiff_t>(decode::name_parts(source));
+  const std::ptrdiff_t given = count_levels(topic, device_placeholder);
+  const bool is_bridge = key == "availability_topic" && given < wanted;
+  if (given != wanted && !is_bridge) {
     return fault_in(key, fmt::format("{} needs one {} for each part of a device's name, here {}",
                                      key, device_placeholder, wanted));
   }
@@ -84,6 +88,55 @@ MaybeFault check_side_topic(std::string_view key, const std::string& topic,
     return fault_in(key, fmt::format("{} matches all that topic does, which leaves no state", key));
   }
   return std::nullopt;
+}
+
+MaybeFault check_naming(const SourceConfig& source) {
+  const bool messages_name_it = decode::name_parts(source) > 0;
+  if (source.device.empty() && !messages_name_it) {
+    return fault_in("topic",
+                    "nothing names the device: put {device} in topic, or set device_key or device");
+  }
+  if (source.device.empty()) {
+    return std::nullopt;
+  }
+  if (messages_name_it) {
+    return fault_in(
+        "device",
+        "device names the source's only device: leave it out, or else {device} and device_key");
+  }
+  if (source.device.size() > max_id_part_bytes || printable(source.device) != source.device ||
+      decode::has_empty_level(decode::split_levels(source.device))) {
+    return fault_in("device", fmt::format("device is a name such as \"boiler\": at most {} bytes, "
+                                          "with no control character or empty level",
+                                          max_id_part_bytes));
+  }
+  return std::nullopt;
+}
+
+MaybeFault check_availability_keys(const SourceConfig& source) {
+  if (!source.availability_key.empty() && source.availability_topic.empty()) {
+    return fault_in("availability_key",
+                    "availability_key needs an availability_topic, in a source without a preset");
+  }
+  const decode::AvailabilityWords online({.online_words = source.online_words});
+  for (const std::string& word : source.offline_words) {
+    if (online.of(word, Evidence::none) != Evidence::none) {
+      return fault_in("offline_words",
+                      fmt::format("\"{}\" is in online_words too; keep one", printable(word)));
+    }
+  }
+  const std::string& bridge = source.bridge_topic;
+  if (bridge.find_first_of("+#{}") != std::string::npos || bridge.size() > max_id_part_bytes) {
+    return fault_in(
+        "bridge_topic",
+        fmt::format(
+            "bridge_topic is one topic of at most {} bytes, with no wildcard or placeholder",
+            max_id_part_bytes));
+  }
+  if (!bridge.empty() && (bridge == source.topic || bridge == source.availability_topic)) {
+    return fault_in("bridge_topic", "bridge_topic must differ from the source's other topics");
+  }
+  return check_topic_text("bridge_topic", bridge);
 }
 
 MaybeFault check_custom(const SourceConfig& source) {
@@ -100,8 +153,8 @@ MaybeFault check_custom(const SourceConfig& source) {
   if (MaybeFault fault = check_template("topic", source.topic)) {
     return fault;
   }
-  if (count_levels(source.topic, device_placeholder) == 0 && source.device_key.empty()) {
-    return fault_in("topic", "nothing names the device: put {device} in topic, or set device_key");
+  if (MaybeFault fault = check_naming(source)) {
+    return fault;
   }
   if (const auto& items = source.items) {
     if (items->key.empty() || items->name.empty() || items->value.empty()) {
@@ -131,6 +184,7 @@ MaybeFault check_preset_source(const SourceConfig& source) {
       {"topic", !source.topic.empty()},
       {"availability_topic", !source.availability_topic.empty()},
       {"command_topic", !source.command_topic.empty()},
+      {"device", !source.device.empty()},
       {"device_key", !source.device_key.empty()},
       {"time_key", !source.time_key.empty()},
       {"root", !source.root.empty()},
@@ -168,6 +222,9 @@ MaybeFault check_source(const SourceConfig& source) {
     if (text.starts_with('[') || text.starts_with('{')) {
       return fault_in("no_reading", "no_reading takes numbers, strings and booleans");
     }
+  }
+  if (MaybeFault fault = check_availability_keys(source)) {
+    return fault;
   }
   return source.preset.empty() ? check_custom(source) : check_preset_source(source);
 }

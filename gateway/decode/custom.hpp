@@ -17,6 +17,9 @@ enum CustomFilter : std::size_t { command_filter, availability_filter, state_fil
 /// The topic template with `+` for each placeholder.
 std::string filter_of(std::string_view topic_template);
 
+/// How many parts of a device's name come from a message: from {device} and from `device_key`.
+std::size_t name_parts(const SourceConfig& config);
+
 /// `config` must outlive it.
 std::unique_ptr<Decoder> make_custom_decoder(const SourceConfig& config);
 

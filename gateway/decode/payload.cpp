@@ -17,13 +17,6 @@ std::string_view without_framing(std::string_view text) {
   return text;
 }
 
-Evidence availability_of(std::string_view word) {
-  if (spells(word, {"online"})) {
-    return Evidence::online;
-  }
-  return spells(word, {"offline"}) ? Evidence::offline : Evidence::none;
-}
-
 void Payload::reset(const Message& message) {
   bytes_ = message.payload;
   cut_short_ = message.oversized;

@@ -13,9 +13,6 @@ namespace edgestate::decode {
 /// The text without a byte order mark, a C string's terminator or a line end.
 std::string_view without_framing(std::string_view text);
 
-/// `online` or `offline` in any letter case; anything else is `Evidence::none`.
-Evidence availability_of(std::string_view word);
-
 /// The ways to read a message's payload. Those that read it as state throw `Rejection` if it is
 /// oversized or damaged, so a decoder looks at the topic first.
 class Payload {

@@ -29,7 +29,7 @@ bool is_same_reading(const Value& a, const Value& b) {
 
 }  // namespace
 
-Selection::Selection(const SourceConfig& config) : config_(config) {
+Selection::Selection(const SourceConfig& config) : config_(config), words_(config) {
   JsonParser parser;
   for (const std::string& text : config.no_reading) {
     const Json json = parser.parse(text);

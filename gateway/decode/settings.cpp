@@ -37,6 +37,16 @@ ItemsLayout to_items(const Entry& table) {
   return items;
 }
 
+/// A number or a boolean stands for its text, as in a payload.
+std::vector<std::string> to_words(const std::optional<Entry>& list) {
+  std::vector<std::string> words;
+  for (const Entry& word : list ? list->elements() : std::vector<Entry>{}) {
+    const std::string json = word.json();
+    words.push_back(json.starts_with('"') ? word.string() : json);
+  }
+  return words;
+}
+
 SourceConfig to_source(const Entry& table) {
   SourceConfig source;
   if (const auto preset = table.find("preset")) {
@@ -62,6 +72,12 @@ SourceConfig to_source(const Entry& table) {
   table.read("exclude", source.exclude);
   table.read("include_devices", source.include_devices);
   table.read("exclude_devices", source.exclude_devices);
+  table.read("device", source.device);
+  table.read("availability_key", source.availability_key);
+  source.online_words = to_words(table.find("online_words"));
+  source.offline_words = to_words(table.find("offline_words"));
+  table.read("bridge_topic", source.bridge_topic);
+  table.read("relayed", source.relayed);
   table.read("tyre_sensors", source.tyre_sensors);
   table.read("request_rebirth", source.request_state);
   table.read("request_state", source.request_state);
@@ -73,9 +89,29 @@ SourceConfig to_source(const Entry& table) {
 PartKeys source_keys() {
   return {{"mqtt", {"publish_prefix", "presets"}},
           {.table = "source",
-           .keys = {"preset", "name", "base_topic", "topic", "availability_topic", "command_topic",
-                    "device_key", "time_key", "root", "items", "no_reading", "include", "exclude",
-                    "include_devices", "exclude_devices", "tyre_sensors", "request_state",
+           .keys = {"preset",
+                    "name",
+                    "base_topic",
+                    "topic",
+                    "availability_topic",
+                    "command_topic",
+                    "device_key",
+                    "time_key",
+                    "root",
+                    "items",
+                    "no_reading",
+                    "include",
+                    "exclude",
+                    "include_devices",
+                    "exclude_devices",
+                    "device",
+                    "availability_key",
+                    "online_words",
+                    "offline_words",
+                    "bridge_topic",
+                    "relayed",
+                    "tyre_sensors",
+                    "request_state",
                     "request_rebirth"},
            .repeats = true},
           {"source.items", {"key", "name", "value"}}};

@@ -39,6 +39,14 @@ struct SourceConfig {
   bool tyre_sensors = false;
   bool request_state = false;
 
+  /// The one device that a custom source feeds.
+  std::string device;
+  std::string availability_key;
+  std::vector<std::string> online_words;
+  std::vector<std::string> offline_words;
+  std::string bridge_topic;
+  bool relayed = false;
+
   friend bool operator==(const SourceConfig&, const SourceConfig&) = default;
 };
 

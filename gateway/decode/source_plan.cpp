@@ -29,12 +29,28 @@ bool runs_as_default(const Preset& preset, const SourcesConfig& config) {
          std::ranges::none_of(config.sources, replaces);
 }
 
+void add_bridge_route(std::vector<PlannedSource>& sources, std::size_t source,
+                      std::vector<Route>& routes) {
+  const std::string& topic = sources[source].config.bridge_topic;
+  if (topic.empty()) {
+    return;
+  }
+  const auto first = std::ranges::find_if(
+      sources, [&](const PlannedSource& other) { return other.config.bridge_topic == topic; });
+  sources[source].bridge = first->name() + "//" + topic;
+  routes.push_back({.filter = topic, .source = source, .is_bridge = true});
+}
+
 void add_custom_routes(const SourceConfig& config, std::size_t source, std::vector<Route>& routes) {
   if (!config.command_topic.empty()) {
     routes.push_back({filter_of(config.command_topic), source, command_filter, 0, false});
   }
   if (!config.availability_topic.empty()) {
-    routes.push_back({filter_of(config.availability_topic), source, availability_filter});
+    routes.push_back(
+        {.filter = filter_of(config.availability_topic),
+         .source = source,
+         .role = availability_filter,
+         .is_shared = config.availability_topic.find(device_placeholder) == std::string::npos});
   }
   routes.push_back({filter_of(config.topic), source, state_filter});
 }
@@ -71,6 +87,7 @@ SourcePlan::SourcePlan(const SourcesConfig& config) {
     }
   }
   for (std::size_t i = 0; i < sources.size(); ++i) {
+    add_bridge_route(sources, i, routes);
     if (sources[i].preset == nullptr) {
       add_custom_routes(sources[i].config, i, routes);
     } else {
@@ -81,6 +98,9 @@ SourcePlan::SourcePlan(const SourcesConfig& config) {
   // with a wildcard go last whoever asked for them, or they would swallow the others' topics.
   std::ranges::stable_sort(routes, {}, [this](const Route& route) {
     const PlannedSource& source = sources[route.source];
+    if (route.is_bridge) {
+      return -1;
+    }
     if (route.chatter) {
       return 3;
     }

@@ -17,6 +17,10 @@ struct PlannedSource {
   std::string id_prefix;
   /// A preset's base topic with its last slash; empty if it has none.
   std::string base;
+  /// The id of its `bridge_topic`, which sources with the same topic share; empty if it has none.
+  std::string bridge;
+
+  const std::string& name() const { return config.name.empty() ? config.preset : config.name; }
 };
 
 struct Route {
@@ -29,6 +33,10 @@ struct Route {
   bool subscribed = true;
   /// One of `Preset::chatter`.
   bool chatter = false;
+  /// The source's `bridge_topic`.
+  bool is_bridge = false;
+  /// It names no device, so each source that has this filter as its availability topic gets it.
+  bool is_shared = false;
 };
 
 /// The `[[source]]` entries and the presets that are on, with their filters.

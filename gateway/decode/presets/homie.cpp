@@ -19,7 +19,8 @@ class HomieDecoder : public Decoder {
       return not_state();
     }
     const Levels rest = levels.subspan(1);
-    const bool is_state = text_of(rest) == "$state";
+    // Version 2 has `$online` in place of `$state`.
+    const bool is_state = is_one_of(text_of(rest), "$state", "$online");
     const bool is_description = is_v5 && text_of(rest) == "$description";
     const bool names_property = rest.size() >= 2 && is_id(rest[0]) && is_id(rest[1]);
     const bool is_value = names_property && rest.size() == 2;
@@ -55,14 +56,16 @@ class HomieDecoder : public Decoder {
     }
     const std::string_view word = message.payload().word();
     Evidence availability = Evidence::none;
-    if (spells(word, {"init", "ready", "alert"})) {
+    if (message.levels().back() == "$online") {
+      availability = availability_of_flag(word);
+    } else if (spells(word, {"init", "ready", "alert"})) {
       availability = Evidence::online;
     } else if (spells(word, {"sleeping"})) {
       availability = Evidence::asleep;
     } else if (spells(word, {"lost", "disconnected"})) {
       availability = Evidence::offline;
     }
-    return message.submit_hub_availability(availability);
+    return message.submit_hub_availability(message.words().of(word, availability));
   }
 
   static Verdict decode_value(Decoding& message, std::string_view field, bool is_v5) {

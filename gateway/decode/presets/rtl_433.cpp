@@ -5,16 +5,23 @@
 namespace edgestate::decode {
 namespace {
 
-/// rtl_433/<receiver>/{events,availability}. A device is <model>[/<channel>][/<id>].
+/// rtl_433/<receiver>/{events,availability}, or events on rtl_433/<model>[/<channel>]/<id>.
+/// A device is <model>[/<channel>][/<id>].
 class Rtl433Decoder : public Decoder {
  public:
   explicit Rtl433Decoder(const SourceConfig& config) : tyre_sensors_(config.tyre_sensors) {}
 
   Verdict decode(Decoding& message) override {
-    const std::string_view receiver = message.bridge_id(message.levels()[0]);
-    if (message.levels()[1] == "availability") {
+    const Levels levels = message.levels();
+    if (is_one_of(levels[1], "states", "devices")) {
+      return not_state();
+    }
+    const std::string_view subject = text_of(levels.subspan(1));
+    const bool names_receiver = subject == "events";
+    const std::string_view receiver = message.bridge_id(levels[0]);
+    if (subject == "availability") {
       return message.submit_bridge_availability(receiver,
-                                                availability_of(message.payload().word()));
+                                                message.words().of(message.payload().word()));
     }
 
     const Json event = message.payload().json_unless_damaged();
@@ -23,7 +30,8 @@ class Rtl433Decoder : public Decoder {
     const std::string_view model_name = model.text().value_or("");
     // A leading slash would give the device the id of a receiver.
     if (model_name.empty() || model_name.starts_with('/')) {
-      return ignored("the payload is not an event that names a model");
+      return names_receiver ? ignored("the payload is not an event that names a model")
+                            : look_alike();
     }
     if (!tyre_sensors_ && type.text() == "TPMS") {
       return ignored("tyre sensors are left out unless the source has tyre_sensors = true");
@@ -42,7 +50,7 @@ class Rtl433Decoder : public Decoder {
     message.fields().add_members(
         event, [](std::string_view key, const Json&) { return !is_one_of(key, "time", "mic"); });
     store.prefetch_device(message.id());
-    return message.submit_through(receiver);
+    return names_receiver ? message.submit_through(receiver) : message.submit();
   }
 
  private:
@@ -62,7 +70,7 @@ class Rtl433Decoder : public Decoder {
 Preset rtl_433_preset() {
   return {.name = "rtl_433",
           .base = "rtl_433",
-          .filters = {"+/events", "+/availability"},
+          .filters = {"+/events", "+/availability", "+/+", "+/+/+"},
           .chatter = {"+/devices/#", "+/states"},
           .defaults = radio_defaults(),
           .make = make_decoder<Rtl433Decoder>};

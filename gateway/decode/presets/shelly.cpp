@@ -1,13 +1,15 @@
 #include <algorithm>
 
 #include "gateway/decode/presets.hpp"
+#include "gateway/decode/presets/shelly/names.hpp"
 #include "gateway/decode/timestamp.hpp"
 #include "gateway/decode/words.hpp"
 
 namespace edgestate::decode {
 namespace {
 
-/// [shellies/]<name>/<rest>. The first generation is always under the base; later ones may be.
+/// [shellies/]<name of one or more levels>/<rest>. The first generation is always under the base;
+/// later ones may be.
 class ShellyDecoder : public Decoder {
  public:
   explicit ShellyDecoder(const SourceConfig& config) : asks_(config.request_state) {}
@@ -21,7 +23,8 @@ class ShellyDecoder : public Decoder {
       return not_state();
     }
     const bool under_base = !message.routing().base.empty();
-    const Levels rest = levels.subspan(1);
+    const Levels name = levels.first(under_base ? name_length(message) : 1);
+    const Levels rest = levels.subspan(name.size());
     const bool is_status = rest.size() == 2 && rest[0] == "status";
     if (is_status && !is_component(rest[1])) {
       return under_base ? not_state() : look_alike();
@@ -31,10 +34,10 @@ class ShellyDecoder : public Decoder {
       return not_state();
     }
 
-    message.extend_id(levels[0]);
-    const Verdict verdict = decode_for_device(message, rest, is_notification, is_status);
+    message.extend_id(text_of(name));
+    const Verdict verdict = decode_for_device(message, name, rest, is_notification, is_status);
     if (asks_ && verdict.applied()) {
-      ask_after_gap(message);
+      ask_after_gap(message, text_of(name));
     }
     return verdict;
   }
@@ -42,8 +45,20 @@ class ShellyDecoder : public Decoder {
  private:
   static constexpr std::string_view asked_note = "shelly/asked";
 
-  static Verdict decode_for_device(Decoding& message, Levels rest, bool is_notification,
-                                   bool is_status) {
+  static std::size_t name_length(Decoding& message) {
+    const Levels levels = message.levels();
+    if (levels.back() == "online") {
+      return levels.size() - 1;
+    }
+    const Levels last = levels.last(2);
+    const bool ends_name =
+        text_of(last) == "events/rpc" || (last[0] == "status" && is_component(last[1]));
+    return ends_name && levels.size() > 2 ? levels.size() - 2
+                                          : shelly::known_name_length(message, levels);
+  }
+
+  static Verdict decode_for_device(Decoding& message, Levels name, Levels rest,
+                                   bool is_notification, bool is_status) {
     if (is_notification) {
       return decode_notification(message);
     }
@@ -51,16 +66,57 @@ class ShellyDecoder : public Decoder {
       return decode_status(message, rest[1]);
     }
     if (text_of(rest) == "online") {
-      return decode_online(message, !message.routing().base.empty());
+      return decode_online(message, name);
     }
-    return message.submit_value(message.field_name(rest));
+    return decode_value(message, rest);
+  }
+
+  /// A first-generation value. An add-on sends 999 for a probe that it cannot read.
+  static Verdict decode_value(Decoding& message, Levels rest) {
+    const std::string_view field = message.field_name(rest);
+    const bool is_probe =
+        rest[0].starts_with("ext_temperature") || rest[0].starts_with("ext_humidit");
+    if (!is_probe || message.payload().empty()) {
+      return message.submit_value(field);
+    }
+    message.add_payload(field);
+    Fields& fields = message.fields();
+    std::erase_if(fields.changes(), [&fields](const FieldChange& change) {
+      const bool failed = change.value == Value{std::int64_t{999}} || change.value == Value{999.0};
+      if (failed) {
+        fields.mark(change.name);
+      }
+      return failed;
+    });
+    return message.submit();
+  }
+
+  /// Some keys are sent only while they apply. Deletes those that a whole status lacks. It is the
+  /// status of one `component`, or without one, of the device.
+  static void end_passing_keys(Decoding& message, std::string_view component, Json status) {
+    const std::optional<DeviceView> device = message.find(message.id());
+    if (!device) {
+      return;
+    }
+    device->for_each_reading([&](const Reading& reading) {
+      const std::string_view owner = reading.name.substr(0, reading.name.find('.'));
+      if (owner == reading.name || (!component.empty() && owner != component)) {
+        return;
+      }
+      const std::string_view key = reading.name.substr(owner.size() + 1);
+      const bool is_passing = is_one_of(key, "errors", "target_pos") || key.starts_with("move_") ||
+                              key.starts_with("timer_");
+      if (is_passing && !(component.empty() ? status[owner] : status).at_flattened(key)) {
+        message.fields().set(message.fields().keep(reading.name), std::nullopt);
+      }
+    });
   }
 
   /// Asks for the whole state once on each connection. The retained `online` brings each device
   /// here.
-  static void ask_after_gap(Decoding& message) {
+  static void ask_after_gap(Decoding& message, std::string_view name) {
     const std::string_view base = message.routing().base;
-    const std::string_view name = message.levels()[0];
+
     const std::optional<DeviceView> device = message.find(message.id());
     // At the root, other software has an `online` topic too.
     const bool is_shelly = device && (!device->facts().placeholder || name.starts_with("shelly"));
@@ -115,23 +171,35 @@ class ShellyDecoder : public Decoder {
   }
 
   static bool is_chatter(Levels rest) {
-    return is_one_of(rest[0], "announce", "info", "settings", "rpc", "events", "debug", "error") ||
-           std::ranges::count(rest, "command") > 0 || rest.back() == "set";
+    // At any level, as the name may not be known yet. But `sensor/error` is a value.
+    const auto is_chatter_level = [](std::string_view level) {
+      return is_one_of(level, "announce", "info", "settings", "rpc", "events", "debug", "command");
+    };
+    return std::ranges::any_of(rest, is_chatter_level) || rest[0] == "error" ||
+           rest.back() == "set";
   }
 
-  static Verdict decode_online(Decoding& message, bool under_base) {
+  static Verdict decode_online(Decoding& message, Levels name) {
     if (message.payload().empty()) {
       return message.submit({.evidence = Evidence::removal});
     }
     const std::string_view word = message.payload().word();
-    Evidence availability = Evidence::none;
-    if (spells(word, {"true"})) {
-      availability = Evidence::online;
-    } else if (spells(word, {"false"})) {
-      availability = Evidence::offline;
-    }
+    const Evidence availability = message.words().of(word, availability_of_flag(word));
     // At the root, other software uses this topic too.
-    return message.submit_availability(availability, {.creates = under_base});
+    if (message.routing().base.empty()) {
+      return message.submit_availability(availability);
+    }
+    const Observation observation{.notes = {&shelly::named_note, 1}, .creates = true};
+    if (name.size() == 1) {
+      return message.submit_availability(availability, observation);
+    }
+    // Even a device that the lists leave out is remembered, or its values would go to a shorter
+    // name.
+    const Verdict verdict = message.submit_hub_availability(availability, observation);
+    if (availability != Evidence::none && !verdict.rejected()) {
+      shelly::adopt_early_values(message, name);
+    }
+    return verdict;
   }
 
   static Verdict decode_status(Decoding& message, std::string_view component) {
@@ -143,6 +211,7 @@ class ShellyDecoder : public Decoder {
       return not_an_object();
     }
     message.fields().set_time(time_of(message, component, status, std::nullopt));
+    end_passing_keys(message, component, status);
     message.fields().add(component, status);
     return message.submit();
   }
@@ -162,6 +231,10 @@ class ShellyDecoder : public Decoder {
     if (const std::optional<double> time =
             message.replayed() ? params["ts"].number() : std::nullopt) {
       sent = message.trust(from_unix_seconds(*time));
+    }
+    if (method.text() != "NotifyStatus") {
+      message.fields().set_time(sent);
+      end_passing_keys(message, "", params);
     }
     message.fields().add_members(params, [&](std::string_view key, const Json& status) {
       message.fields().set_time(time_of(message, key, status, sent));

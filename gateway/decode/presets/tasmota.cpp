@@ -50,24 +50,68 @@ class TasmotaDecoder : public Decoder {
   }
 
   static Verdict decode_tele(Decoding& message, std::string_view name, std::string_view leaf) {
-    if (!is_one_of(leaf, "SENSOR", "STATE", "LWT")) {
+    if (!is_one_of(leaf, "SENSOR", "STATE", "LWT", "DEEPSLEEP")) {
       return not_state();
     }
     message.extend_id(name);
+    if (leaf == "DEEPSLEEP") {
+      return decode_sleep_notice(message);
+    }
     Payload& payload = message.payload();
     if (payload.empty()) {
       return message.submit({.evidence = Evidence::removal});
     }
     if (leaf == "LWT") {
-      return message.submit_hub_availability(availability_of(payload.word()), {.creates = true});
+      return decode_last_will(message);
     }
     return submit_telemetry(message, name, payload.json_unless_damaged(), leaf == "SENSOR");
+  }
+
+  /// The device's timeout becomes the length of its sleep, with some slack.
+  static Verdict decode_sleep_notice(Decoding& message) {
+    using std::chrono::seconds;
+    if (message.replayed()) {
+      return ignored("a retained notice of sleep does not say when that sleep began");
+    }
+    // Both are on the device's own clock, so only their difference counts.
+    const auto [now, wakeup] =
+        message.payload().metadata()["DeepSleep"].pick("DeepSleep", "Wakeup");
+    const std::chrono::duration<double> length{wakeup.number().value_or(0) -
+                                               now.number().value_or(0)};
+    if (!now.is_number() || length <= seconds::zero() || length > std::chrono::years{1}) {
+      return ignored("the notice of sleep does not say when the device wakes");
+    }
+    // Its timer drifts by some per cent, and it needs time to reconnect.
+    const Duration overdue = std::chrono::ceil<seconds>(length * 1.1) + seconds{30};
+    const std::optional<DeviceView> device = message.find(message.id());
+    Traits traits = device ? device->facts().traits : Traits{};
+    traits.ttl = Ttl{overdue};
+    return message.submit({.evidence = Evidence::asleep, .creates = true, .traits = traits});
+  }
+
+  static Verdict decode_last_will(Decoding& message) {
+    const Evidence word = message.words().of(message.payload().word());
+    Observation observation{.creates = true};
+    if (const std::optional<DeviceView> device = message.find(message.id())) {
+      const DeviceFacts facts = device->facts();
+      if (word == Evidence::offline && facts.asleep &&
+          device->presence().reason != Reason::timeout) {
+        return ignored("the device has said that it sleeps, and is not yet overdue");
+      }
+      // It has connected twice with no sleep between, so it has stopped sleeping.
+      if (word == Evidence::online && !facts.asleep && !message.replayed()) {
+        observation.traits = facts.traits;
+        observation.traits->ttl = {};
+      }
+    }
+    return message.submit_hub_availability(word, observation);
   }
 
   static Verdict decode_stat(Decoding& message, std::string_view name, std::string_view leaf) {
     const bool is_sensor = is_one_of(leaf, "STATUS8", "STATUS10");
     const bool is_power = without_number(leaf) == "POWER";
-    if (!is_sensor && !is_power && !is_one_of(leaf, "STATUS11", "RESULT")) {
+    const bool is_switch = without_number(leaf) == "SWITCH";
+    if (!is_sensor && !is_power && !is_switch && !is_one_of(leaf, "STATUS11", "RESULT")) {
       return not_state();
     }
     message.extend_id(name);
@@ -111,6 +155,14 @@ class TasmotaDecoder : public Decoder {
       const bool is_state = is_state_in_result(key);
       has_state = has_state || is_state;
       return is_state;
+    });
+    result.for_each_member([&](std::string_view key, const Json& value) {
+      // TOGGLE and HOLD are actions too, but no state.
+      const std::string_view action = value["Action"].text().value_or("");
+      if (without_number(key) == "Switch" && is_one_of(action, "ON", "OFF")) {
+        message.fields().set(key, action);
+        has_state = true;
+      }
     });
     return has_state ? message.submit() : ignored("the payload is a reply to a command");
   }

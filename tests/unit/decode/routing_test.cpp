@@ -73,7 +73,7 @@ TEST_CASE("subscriptions cover the sources and do not overlap") {
   CHECK(filters("") == Filters{"#"});
   CHECK(filters("[mqtt]\npresets = []").empty());
   CHECK(filters("[mqtt]\npresets = [\"rtl_433\", \"homie\"]") ==
-        Filters{"rtl_433/+/events", "rtl_433/+/availability", "homie/#"});
+        Filters{"rtl_433/+/+", "rtl_433/+/+/+", "homie/#"});
   CHECK(
       filters(
           "[mqtt]\npresets = [\"homie\"]\n[[source]]\nname = \"h\"\ntopic = \"homie/{device}\"") ==
@@ -167,7 +167,7 @@ TEST_CASE("topics that no source takes are listed, with look-alikes but without 
   rig.send("farm/pump", "2");
   rig.send("rtl_433/pi/devices/Nexus/1/humidity", "40");
   rig.send("cmnd/plug/POWER", "ON");
-  const std::vector<UnclaimedTopic> topics = rig.ingest.unclaimed();
+  const std::vector<UnappliedMessage> topics = rig.ingest.unclaimed();
   REQUIRE(topics.size() == 2);
   CHECK(topics[0].topic == "farm/pump");
   CHECK(topics[0].messages == 2);
@@ -181,7 +181,7 @@ TEST_CASE("the lists of rejects and unclaimed topics are bounded, short and prin
     rig.send("devices/g/" + std::to_string(i) + "/state", "\x1b\xff" + std::string(1000, 'x'));
   }
   CHECK(rig.ingest.unclaimed().size() == 100);
-  const std::vector<Reject> rejects = rig.ingest.rejects();
+  const std::vector<UnappliedMessage> rejects = rig.ingest.rejects();
   REQUIRE(rejects.size() == 100);
   CHECK(rejects[0].topic == "devices/g/299/state");
   CHECK(rejects[0].payload == "\\x1b\\xff" + std::string(254, 'x') + "…");
