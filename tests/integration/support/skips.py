@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Generator
+from typing import Any
 
 import pytest
 
@@ -37,10 +39,10 @@ def fail_if_unlisted(report: pytest.TestReport | pytest.CollectReport) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport() -> Generator[None, Any, None]:
     fail_if_unlisted((yield).get_result())
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_make_collect_report():
+def pytest_make_collect_report() -> Generator[None, Any, None]:
     fail_if_unlisted((yield).get_result())
