@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs all the fuzz targets, or the named ones, for a minute each:
-# fuzz.sh [decoders] [duration] [size] [templates] [timestamp] [LIBFUZZER_OPTION...]
+# fuzz.sh [TARGET...] [LIBFUZZER_OPTION...]
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
@@ -16,7 +16,7 @@ for argument in "$@"; do
     die "there is no fuzz target named $argument"
   fi
 done
-((${#targets[@]} > 0)) || targets=(decoders duration size templates timestamp)
+((${#targets[@]} > 0)) || mapfile -t targets < <(basename -s .cpp "$root"/tests/fuzz/*.cpp)
 folder=$(build_folder fuzz)
 
 install_packages build fuzz

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "gateway/decode/source_bridge.hpp"
 #include "gateway/decode/timestamp.hpp"
 
 namespace edgestate::decode {
@@ -29,6 +30,11 @@ void Decoding::begin(const Message& message, const Routing& routing) {
 void Decoding::begin_another(const Message& message) {
   fields_.reset();
   begin(message, routing_);
+}
+
+void Decoding::begin_part() {
+  fields_.reset();
+  id_ = routing_.source;
 }
 
 void Decoding::end() {
@@ -144,6 +150,9 @@ Verdict Decoding::submit(Observation observation) {
     return ignored("include_devices or exclude_devices leaves this device out");
   }
   routing_.selection->narrow(fields_);
+  if (observation.evidence == Evidence::report && routing_.selection->is_relayed()) {
+    observation.evidence = Evidence::relayed_report;
+  }
   observation.device = id_;
   observation.fields = fields_.changes();
   observation.marks = fields_.marks();
@@ -192,6 +201,9 @@ Verdict Decoding::apply(Observation observation) {
   observation.replayed = observation.replayed || replayed_;
   const Receipt receipt = environment_.effects.observe(observation, arrived_ - waited_);
   late_readings_ += receipt.late_readings;
+  if (!routing_.bridge.empty() && receipt.outcome == Outcome::applied) {
+    put_behind_source_bridge(*this, observation.device);
+  }
   return verdict_of(receipt.outcome);
 }
 

@@ -25,6 +25,8 @@ struct Routing {
   Levels levels;
   /// Which of the source's filters matched.
   std::size_t filter = 0;
+  /// The id of the source's `bridge_topic`; empty if it has none.
+  std::string_view bridge;
 };
 
 /// One message on its way through a decoder, which names the device, adds fields and submits.
@@ -36,6 +38,8 @@ class Decoding {
   void begin(const Message& message, const Routing& routing);
   /// Goes on to another payload of the same source, such as one that had to wait for this message.
   void begin_another(const Message& message);
+  /// Goes on to another device's part of the same payload.
+  void begin_part();
   void end();
 
   const Environment& environment() const { return environment_; }
@@ -43,6 +47,7 @@ class Decoding {
   Levels levels() const { return routing_.levels; }
   bool replayed() const { return replayed_; }
   BootTime arrived() const { return arrived_; }
+  const AvailabilityWords& words() const { return routing_.selection->words(); }
   Payload& payload() { return payload_; }
   Fields& fields() { return fields_; }
 

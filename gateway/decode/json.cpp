@@ -28,6 +28,12 @@ bool is_oversized_integer(std::string_view word) {
          !parse_number<std::int64_t>(word) && !parse_number<std::uint64_t>(word);
 }
 
+/// As bc and some meters print a number below 1: .5 or -.5.
+bool lacks_leading_zero(std::string_view word) {
+  word.remove_prefix(word.starts_with('-') || word.starts_with('+') ? 1 : 0);
+  return word.size() > 1 && word[0] == '.' && is_digit(word[1]);
+}
+
 /// Copies the text with what simdjson refuses respelt. Returns whether there was any such thing.
 bool respell_numbers(std::string_view text, std::string& out) {
   bool changed = false;
@@ -38,6 +44,12 @@ bool respell_numbers(std::string_view text, std::string& out) {
     // A bare word before a colon is an unquoted key, which must stay an error.
     if (is_no_reading_word(token) && !trim(text).starts_with(':')) {
       append_json_string(out, Json::no_reading_mark);
+      changed = true;
+      continue;
+    }
+    if (lacks_leading_zero(token)) {
+      out += token.starts_with('-') ? "-0" : "0";
+      out += token.substr(token.find('.'));
       changed = true;
       continue;
     }

@@ -115,7 +115,7 @@ class Json {
   bool present_ = false;
 };
 
-/// Parses JSON as devices write it: with unquoted `nan` and `inf`, and integers of any size.
+/// Parses JSON as devices write it: with unquoted `nan` and `inf`, `.5`, and integers of any size.
 class JsonParser {
  public:
   /// Absent if the text is not JSON. Throws `Rejection` if it is nested too deeply.

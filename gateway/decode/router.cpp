@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "gateway/core/text.hpp"
 #include "gateway/decode/custom.hpp"
 #include "gateway/decode/presets.hpp"
+#include "gateway/decode/source_bridge.hpp"
 #include "gateway/decode/source_plan.hpp"
 
 namespace edgestate::decode {
@@ -68,6 +70,7 @@ struct Router::Impl {
   FilterTree filters;
   std::vector<std::string_view> levels;
   Decoding decoding;
+  bool has_stepped = false;
   SourceConfig no_lists;
   Selection everything{no_lists};
 };
@@ -108,7 +111,24 @@ Routed Router::take(const Message& message) {
   if (!match) {
     return {{Verdict::Kind::unclaimed, "no source takes this topic"}};
   }
-  const Route& route = self.plan.routes[*match];
+  const Route& first = self.plan.routes[*match];
+  if (!first.is_shared) {
+    return take_by(first, message);
+  }
+  Routed routed;
+  for (const Route& route : self.plan.routes) {
+    if (route.is_shared && route.filter == first.filter) {
+      const Routed result = take_by(route, message);
+      if (&route == &first || result.verdict.applied()) {
+        routed = result;
+      }
+    }
+  }
+  return routed;
+}
+
+Routed Router::take_by(const Route& route, const Message& message) {
+  Impl& self = *impl_;
   RunningSource& source = self.sources[route.source];
   ++source.stats.messages;
   const PlannedSource& planned = self.plan.sources[route.source];
@@ -116,10 +136,14 @@ Routed Router::take(const Message& message) {
                         .selection = &source.selection,
                         .base = route.base_levels > 0 ? std::string_view(planned.base) : "",
                         .levels = Levels(self.levels).subspan(route.base_levels),
-                        .filter = route.role};
+                        .filter = route.role,
+                        .bridge = planned.bridge};
   const Verdict verdict = run_decoding(self.decoding, message, routing, [&] {
     if (!is_valid_utf8(message.topic)) {
       throw Rejection("the topic is not valid UTF-8");
+    }
+    if (route.is_bridge) {
+      return decode_bridge_topic(self.decoding);
     }
     // "base/#" matches "base" too.
     if (route.chatter || routing.levels.empty()) {
@@ -136,6 +160,12 @@ Routed Router::take(const Message& message) {
 }
 
 void Router::step(BootTime now) {
+  if (!std::exchange(impl_->has_stepped, true)) {
+    run_decoding(impl_->decoding, {.arrived = now}, {}, [&] {
+      drop_undeclared_bridges(impl_->decoding, impl_->plan);
+      return Verdict{};
+    });
+  }
   for (std::size_t i = 0; i < impl_->sources.size(); ++i) {
     const PlannedSource& planned = impl_->plan.sources[i];
     RunningSource& source = impl_->sources[i];

@@ -26,6 +26,8 @@ struct SourceStats {
 
 namespace decode {
 
+struct Route;
+
 /// What a router made of a message. Its text lasts as long as the router.
 struct Routed {
   Verdict verdict;
@@ -58,6 +60,8 @@ class Router {
   std::vector<SourceStats> stats() const;
 
  private:
+  Routed take_by(const Route& route, const Message& message);
+
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };

@@ -27,8 +27,10 @@ class Ingest::Impl : private ChangeListener, private decode::Effects {
   std::function<void(std::string_view id)> command_observer;
   bool broker_connected = true;
   IngestStats counts;
-  RecentRejects rejects;
-  RecentTopics unclaimed;
+  RecentMessages rejects;
+  RecentMessages ignored;
+  RecentMessages unclaimed;
+  RejectLog reject_log;
 
  private:
   void on_broker(bool connected, BootTime /*now*/) override {
@@ -75,11 +77,15 @@ decode::Routed Ingest::take(const Message& message) {
     counts.distrusted_times += routed.distrusted_time ? 1 : 0;
   } else if (routed.verdict.rejected()) {
     ++counts.rejected;
-    impl_->rejects.add(message, routed.verdict.cause);
+    const bool is_new = impl_->rejects.add(message, routed.verdict.cause, routed.source);
+    impl_->reject_log.add(message, routed.verdict.cause, is_new);
   } else {
     ++counts.ignored;
+    const Message without_payload{.topic = message.topic, .arrived = message.arrived};
     if (routed.verdict.kind == Verdict::Kind::unclaimed) {
-      impl_->unclaimed.add(message);
+      impl_->unclaimed.add(without_payload, "", message.topic.substr(0, message.topic.find('/')));
+    } else {
+      impl_->ignored.add(without_payload, routed.verdict.cause, routed.source);
     }
   }
   return routed;
@@ -133,11 +139,15 @@ IngestStats Ingest::stats() const {
   return stats;
 }
 
-std::vector<Reject> Ingest::rejects() const {
+std::vector<UnappliedMessage> Ingest::ignored() const {
+  return impl_->ignored.list();
+}
+
+std::vector<UnappliedMessage> Ingest::rejects() const {
   return impl_->rejects.list();
 }
 
-std::vector<UnclaimedTopic> Ingest::unclaimed() const {
+std::vector<UnappliedMessage> Ingest::unclaimed() const {
   return impl_->unclaimed.list();
 }
 

@@ -28,17 +28,14 @@ struct IngestStats {
   std::vector<SourceStats> sources;
 };
 
-/// Its text is printable, and cut short.
-struct Reject {
+/// The latest message with one topic and cause. Its text is printable, and cut short.
+struct UnappliedMessage {
   BootTime at;
   std::string topic;
   std::string cause;
+  /// Only of a rejected message, as others' payloads may hold what is not the gateway's to show.
   std::string payload;
-};
-
-struct UnclaimedTopic {
-  BootTime at;
-  std::string topic;
+  /// How many such messages have come since it was listed.
   std::uint64_t messages = 0;
 };
 
@@ -80,8 +77,9 @@ class Ingest {
 
   IngestStats stats() const;
   /// The latest, newest first.
-  std::vector<Reject> rejects() const;
-  std::vector<UnclaimedTopic> unclaimed() const;
+  std::vector<UnappliedMessage> rejects() const;
+  std::vector<UnappliedMessage> ignored() const;
+  std::vector<UnappliedMessage> unclaimed() const;
 
  private:
   class Impl;

@@ -19,6 +19,7 @@ inline constexpr std::size_t note_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t device_bytes = std::size_t{1} << 20;  // its readings and notes
 inline constexpr std::size_t fields = 4096;  // on one device; as many notes again
 inline constexpr std::size_t groups = 1024;
+inline constexpr std::size_t bridge_depth = 4;  // of bridges behind bridges
 inline constexpr std::uint64_t least_memory = std::uint64_t{512} << 10;
 inline constexpr std::uint64_t most_memory = std::uint64_t{sizeof(void*) < 8 ? 2U : 16U} << 30;
 }  // namespace limits

@@ -13,6 +13,20 @@ NOW = 1772359200  # The time in decoders.cpp.
 
 TEXTS = {
     "duration": ["250ms", "90", "1h30m", "1.5 Hours", "7d", "365000 days", "2 weeks"],
+    "firmware_delta": [
+        '{"a":-12,"b":1.5e3,"c":true,"d":"\\u00e9\\ud83d\\ude00\\n","e":[1,{"f":"]"}]}',
+        '{ "pid" : {"kp":9223372036854775807, "x":{}}, "g":null }',
+    ],
+    "firmware_session": [
+        "\x07\x20\x02\x00\x00" '\x30\x1a\x00\x11devices/g/a/delta{"a":1}',
+        "\x00\x20\x02\x00\x05",
+    ],
+    "snapshot_row": [
+        'g/a\n1000\n["a","b","c"]\n[1.5,"x",["[1]"]]\n[0,{"date":1772359200000},{"learnt":-5}]\n'
+        '{"heard":-1,"idle":0,"offline":"bridge","bridge":"g//b","held":true,"notes":{"k":"v"}}',
+        'g/b\n-7\n["a"]\n[true]\n-20\n{"s":0,"g":[1,2,3,4],"status":"silent","told":"online",'
+        '"first":0,"ttl":241,"replays":[9],"ttls":[3],"ended":[1],"asleep":true,"fault":true}',
+    ],
     "size": ["64MiB", "64 mb", "1.5g", "512 KiB", "9007199254740992"],
     "templates": [
         "{{ (value_json.a['b'][-1] | float(0) / 10) | round(1, 'half') }}\n" '{"a":{"b":["2"]}}',

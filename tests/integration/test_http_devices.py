@@ -237,6 +237,7 @@ def test_stats_and_rejects_account_for_every_message(start_gateway, broker):
     assert (taken["native"], taken["farm"]) == (3, 0)
 
     (reject,) = gateway.get_json("/api/v1/rejects")["rejects"]
+    assert reject["messages"] == 1
     assert reject["topic"] == "devices/barn/pump/state"
     assert "UTF-8" in reject["cause"]
     assert reject["payload"].startswith('{"rpm":') and len(reject["payload"]) < 1000

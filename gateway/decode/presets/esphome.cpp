@@ -29,7 +29,7 @@ class EsphomeDecoder : public Decoder {
       return message.submit({.evidence = Evidence::removal});
     }
     // Much other software has such a topic, so this is only remembered until a reading comes.
-    const Evidence availability = availability_of(message.payload().word());
+    const Evidence availability = message.words().of(message.payload().word());
     return availability == Evidence::none ? look_alike()
                                           : message.submit_availability(availability);
   }

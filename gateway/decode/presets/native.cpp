@@ -18,7 +18,7 @@ class NativeDecoder : public Decoder {
     message.extend_id(text_of(levels.first(2)));
     Payload& payload = message.payload();
     if (levels[2] == "availability") {
-      return message.submit_availability(availability_of(payload.word()), {.creates = true});
+      return message.submit_availability(message.words().of(payload.word()), {.creates = true});
     }
     if (levels.size() > 3) {
       message.add_payload(message.field_name(levels.subspan(3)), /*damaged_objects_are_text=*/true);

@@ -11,7 +11,8 @@ class OpenMqttGatewayDecoder : public Decoder {
     const Levels levels = message.levels();
     const std::string_view gateway = message.bridge_id(levels[0]);
     if (levels[1] == "LWT") {
-      return message.submit_bridge_availability(gateway, availability_of(message.payload().word()));
+      return message.submit_bridge_availability(gateway,
+                                                message.words().of(message.payload().word()));
     }
     const std::string_view address = levels[2];
     if ((address.size() != mac_digits && address.size() != uuid_digits) || !is_hex(address)) {

@@ -29,11 +29,12 @@ std::optional<std::size_t> command_level(Levels levels) {
 }
 
 /// A bare word from version 1, or {"state":"online"} from version 2.
-Evidence availability_in(Payload& payload) {
+Evidence availability_in(Decoding& message) {
+  Payload& payload = message.payload();
   if (!payload.word().starts_with('{')) {
-    return availability_of(payload.word());
+    return message.words().of(payload.word());
   }
-  return availability_of(trim(payload.metadata()["state"].text().value_or("")));
+  return message.words().of(trim(payload.metadata()["state"].text().value_or("")));
 }
 
 /// How a message's `last_seen` stands to the one that the device's readings have.
@@ -84,7 +85,7 @@ class Zigbee2MqttDecoder : public Decoder {
     if (!is_availability) {
       return decode_state(message, name);
     }
-    const Evidence word = availability_in(message.payload());
+    const Evidence word = availability_in(message);
     if (word == Evidence::none) {
       return message.submit_availability(word);
     }
@@ -120,7 +121,7 @@ class Zigbee2MqttDecoder : public Decoder {
   Verdict decode_bridge(Decoding& message, std::string_view topic) {
     Payload& payload = message.payload();
     if (topic == "bridge/state") {
-      const Evidence word = availability_in(payload);
+      const Evidence word = availability_in(message);
       if (word == Evidence::online && !message.replayed()) {
         marks_.mark_all(message.arrived());
       }

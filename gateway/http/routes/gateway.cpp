@@ -184,17 +184,28 @@ void list_rejects(const Call& call) {
   const Services& services = call.services;
   send_object(call, [&](JsonWriter& json) {
     json.begin_array("rejects");
-    for (const Reject& reject : services.ingest.rejects()) {
+    for (const UnappliedMessage& reject : services.ingest.rejects()) {
       json.begin_object();
       json.member("at", services.clock.to_wall(reject.at));
       json.member("topic", reject.topic);
       json.member("cause", reject.cause);
       json.member("payload", reject.payload);
+      json.member("messages", reject.messages);
+      json.end_object();
+    }
+    json.end_array();
+    json.begin_array("ignored");
+    for (const UnappliedMessage& ignored : services.ingest.ignored()) {
+      json.begin_object();
+      json.member("at", services.clock.to_wall(ignored.at));
+      json.member("topic", ignored.topic);
+      json.member("cause", ignored.cause);
+      json.member("messages", ignored.messages);
       json.end_object();
     }
     json.end_array();
     json.begin_array("unclaimed");
-    for (const UnclaimedTopic& unclaimed : services.ingest.unclaimed()) {
+    for (const UnappliedMessage& unclaimed : services.ingest.unclaimed()) {
       json.begin_object();
       json.member("at", services.clock.to_wall(unclaimed.at));
       json.member("topic", shown(unclaimed.topic));

@@ -77,7 +77,7 @@ bool Edit::set_bridge(std::string_view bridge) {
       record_.bridge == no_text ? "" : without_mark(state_.texts.name(record_.bridge));
   if (wanted != present) {
     new_bridge_ = wanted;
-    circumstances_.bridge_down = state_.offline_since(wanted);
+    circumstances_.bridge = state_.bridge_state(wanted);
   }
   return new_bridge_.has_value();
 }

@@ -2,14 +2,30 @@
 
 namespace edgestate::live {
 
-std::optional<Moment> State::offline_since(std::string_view bridge) const {
-  const Ref ref = devices.find(bridge);
-  if (ref == no_ref || devices[ref].presence.offline == OfflineMark::none) {
-    return std::nullopt;
+BridgeState State::bridge_state(std::string_view bridge) const {
+  BridgeState state;
+  for (std::size_t depth = 0; depth < limits::bridge_depth; ++depth) {
+    const Ref ref = devices.find(bridge);
+    if (ref == no_ref) {
+      break;
+    }
+    const PresenceRecord& record = devices[ref].presence;
+    if (record.offline != OfflineMark::none) {
+      // With `ignore_offline`, or while it is missing, the bridge's own status does not show it.
+      state.down_since =
+          record.since_status == Status::offline ? record.since() : Moment::unknown(now);
+      break;
+    }
+    if (record.bridge == no_text) {
+      break;
+    }
+    const Outage& outage = conditions.bridge_outages.of(record.bridge);
+    if (outage.ended > state.outer_outage.ended) {
+      state.outer_outage = outage;
+    }
+    bridge = without_mark(texts.name(record.bridge));
   }
-  const PresenceRecord& record = devices[ref].presence;
-  // With `ignore_offline`, or while it is missing, the bridge's own status does not show it.
-  return record.since_status == Status::offline ? record.since() : Moment::unknown(now);
+  return state;
 }
 
 Circumstances State::circumstances_of(Ref ref) const {
@@ -19,7 +35,7 @@ Circumstances State::circumstances_of(Ref ref) const {
     circumstances.user = override_of(record.id());
   }
   if (record.presence.bridge != no_text) {
-    circumstances.bridge_down = offline_since(without_mark(texts.name(record.presence.bridge)));
+    circumstances.bridge = bridge_state(without_mark(texts.name(record.presence.bridge)));
   }
   return circumstances;
 }

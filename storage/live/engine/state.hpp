@@ -60,8 +60,8 @@ struct State {
     placement.expected = expected.contains(id);
     return placement;
   }
-  /// Since when the bridge of this id has been offline, if it is.
-  std::optional<Moment> offline_since(std::string_view bridge) const;
+  /// How the bridge of this id stands, with the bridges that it sits behind.
+  BridgeState bridge_state(std::string_view bridge) const;
   Circumstances circumstances_of(Ref ref) const;
   /// Whether this record is an offline bridge that has devices behind it.
   bool holds_members_offline(Ref ref) const;

@@ -20,7 +20,7 @@ Assessment::Assessment(const PresenceRecord& record, const Circumstances& circum
       conditions_(circumstances.conditions),
       policy_(circumstances.policy),
       user_(circumstances.user),
-      bridge_down_(circumstances.bridge_down),
+      bridge_(circumstances.bridge),
       now_(now),
       ttl_(policy_.ttl),
       user_set_ttl_(policy_.user_set_ttl),
@@ -62,7 +62,7 @@ Presence Assessment::find_presence() const {
     if (record_.offline == OfflineMark::announced) {
       return {Status::offline, Reason::announced};
     }
-    if (record_.offline == OfflineMark::with_bridge || bridge_down_) {
+    if (record_.offline == OfflineMark::with_bridge || bridge_.down_since) {
       return {Status::offline, Reason::bridge};
     }
   }
@@ -86,8 +86,8 @@ Moment Assessment::since() const {
   if (status == record_.since_status) {
     return conditions_.resolve(record_.since());
   }
-  if (presence_.reason == Reason::bridge && bridge_down_) {
-    return conditions_.resolve(*bridge_down_);
+  if (presence_.reason == Reason::bridge && bridge_.down_since) {
+    return conditions_.resolve(*bridge_.down_since);
   }
   if (status == Status::silent && record_.since_status == Status::online) {
     return Moment::known(std::max(conditions_.broker_lost_at, conditions_.started));
@@ -125,6 +125,7 @@ BootTime Assessment::excused_until() const {
   BootTime until = end_of_grace(conditions_.broker_outage);
   if (record_.bridge != no_text) {
     until = std::max(until, end_of_grace(conditions_.bridge_outages.of(record_.bridge)));
+    until = std::max(until, end_of_grace(bridge_.outer_outage));
   }
   // A reboot without a clock has lost the time at which it was last heard.
   if (presence_.reason == Reason::unheard && !timeout_.is_while_online()) {

@@ -14,8 +14,7 @@ struct Circumstances {
   const Conditions& conditions;
   const Policy& policy;
   const DeviceOverride* user = nullptr;
-  /// Since when its bridge has been offline, if it is.
-  std::optional<Moment> bridge_down;
+  BridgeState bridge;
 };
 
 /// When a reading turns stale, and when it is deleted.
@@ -64,7 +63,7 @@ class Assessment {
   const Conditions& conditions_;
   const Policy& policy_;
   const DeviceOverride* user_;
-  std::optional<Moment> bridge_down_;
+  BridgeState bridge_;
   BootTime now_;
 
   /// The TTL of its readings, unless a field has its own, and whether the user chose it.

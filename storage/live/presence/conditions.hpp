@@ -29,6 +29,13 @@ class BridgeOutages {
   std::array<Outage, 1024> outages_;
 };
 
+struct BridgeState {
+  /// Since when it, or a bridge that it sits behind, has been offline.
+  std::optional<Moment> down_since;
+  /// The last outage of the bridges that it sits behind.
+  Outage outer_outage;
+};
+
 /// What bears on many devices' status at once.
 struct Conditions {
   /// Turns a dated moment into a known one, once the date can be trusted.

@@ -34,7 +34,8 @@ void hear(PresenceRecord& record, Moment at, bool replayed, const Circumstances&
     if (last.is_known() && at.is_known()) {
       const bool bridge_was_down =
           record.bridge != no_text &&
-          (circumstances.bridge_down ||
+          (circumstances.bridge.down_since ||
+           circumstances.bridge.outer_outage.ended > last.boot_time() ||
            conditions.bridge_outages.of(record.bridge).ended > last.boot_time());
       const bool was_away =
           record.offline != OfflineMark::none && !circumstances.policy.ignore_offline;

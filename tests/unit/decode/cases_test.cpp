@@ -202,6 +202,14 @@ TEST_CASE("the cases of gaps, replays, failed sensors and wrong clocks") {
   run_cases("truth.jsonl");
 }
 
+TEST_CASE("the cases of other layouts") {
+  run_cases("layouts.jsonl");
+}
+
+TEST_CASE("the cases from users' reports") {
+  run_cases("reports.jsonl");
+}
+
 TEST_CASE("the cases of the field presets") {
   run_cases("field.jsonl");
 }
