@@ -1,6 +1,7 @@
 #include "storage/snapshot/record_table.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace edgestate::snapshot {
@@ -27,6 +28,10 @@ class RecordTable::Kind final : public Records {
   std::size_t size() const override { return records_.size(); }
 
   void put(std::string_view key, std::string value) override {
+    // The file would refuse it, which looks like corruption.
+    if (key.empty() || value.empty()) {
+      throw std::invalid_argument("a record needs a key and a value");
+    }
     auto& record = *records_.try_emplace(std::string(key)).first;
     if (record.second.number == 0) {
       record.second.number = ++table_.last_number_;

@@ -1,6 +1,7 @@
 #include "storage/snapshot/stream_changes.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace edgestate::snapshot {
@@ -18,6 +19,10 @@ bool comes_before(const StreamQuery& query, const StreamKey& left, const StreamK
 }  // namespace
 
 void StreamChanges::put(Stream stream, StreamEntry entry) {
+  // The file would refuse it, which looks like corruption.
+  if (entry.key.subject.empty()) {
+    throw std::invalid_argument("an entry of a stream needs a subject");
+  }
   forget(stream, entry.key);
   bytes_ += memory_of(entry);
   of(stream).insert(std::make_shared<const StreamEntry>(std::move(entry)));

@@ -130,6 +130,14 @@ TEST_CASE("damage costs one record, and the loss of the file during a run none")
   CHECK(list_records(run.records("b")) == Lines{"third=3"});
 }
 
+TEST_CASE("what the file would refuse is refused at once") {
+  Machine machine;
+  Run run(machine);
+  CHECK_THROWS_AS(run.records("a").put("", "1"), std::invalid_argument);
+  CHECK_THROWS_AS(run.records("a").put("key", ""), std::invalid_argument);
+  CHECK_THROWS_AS(run.streams().put(Stream::outages, entry_at(0, "")), std::invalid_argument);
+}
+
 TEST_CASE("the file says when the last run was last active") {
   Machine machine;
   {

@@ -46,6 +46,28 @@ TEST_CASE("a smaller cap keeps the held, the pinned and the most recent, and los
   CHECK(Run(machine).report.devices == devices + 2);
 }
 
+TEST_CASE("small devices fill the room that far more large ones cannot" *
+          doctest::skip(slow_build)) {
+  // More than one round of the restore ranks at once.
+  constexpr int large = 70'000;
+  Machine machine;
+  {
+    Run run(machine);
+    run.send("g/oldest", {number("n", 1)});
+    const std::string text(300, 'x');
+    for (int device = 0; device < large; ++device) {
+      machine.pass(1ms);
+      run.send(id_of(device), {{"text", text}});
+    }
+    run.save();
+  }
+  const Run run(machine, {.max_memory = 512 << 10});
+  CHECK(run.has(id_of(large - 1)));
+  CHECK(!run.has(id_of(0)));
+  CHECK(run.has("g/oldest"));
+  CHECK(mentions(run.warnings(), "left out " + std::to_string(large + 1 - run.report.devices)));
+}
+
 TEST_CASE("a store that churns at its cap restores whole into the same cap" *
           doctest::skip(slow_build)) {
   const StoreSettings settings{.max_memory = 1 << 20};
