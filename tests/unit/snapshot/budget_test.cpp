@@ -80,9 +80,10 @@ TEST_CASE("with nothing changed, nothing is written, and a restart writes nothin
   {
     Run run(machine);
     send_ten_fields(run, 0, 0);
+    // Turning silent is saved, but growing older is no change to the file.
+    run.wait(1h);
     run.save();
     const std::uint64_t before = run.snapshots.status().bytes_written;
-    // Going stale and silent is no change to the file.
     run.wait(1h);
     run.save();
     CHECK(run.snapshots.status().bytes_written == before);

@@ -1,5 +1,5 @@
-// format-1.db is a file as release 0.1.0 wrote it. Every later release must open it whole, so it is
-// never made again: a new format gets a file of its own.
+// format-1.db and format-2.db are files as releases wrote them. Every later release must open them
+// whole, so they are never made again: a new format gets a file of its own.
 
 #include <limits>
 
@@ -47,12 +47,48 @@ void write_sample(Machine& machine) {
   run.save();
 }
 
-void check_sample(Machine& machine) {
+/// Adds what format 2 can hold besides, in a third boot.
+void write_sample_2(Machine& machine) {
+  write_sample(machine);
+  machine.reboot(10s);
+  machine.synchronise();
+  Run run(machine);
+  const auto observe = [&](const Observation& observation) {
+    REQUIRE(run.store.observe(observation, machine.now).outcome == Outcome::applied);
+  };
+  const Fields fields{{.name = "n", .value = std::int64_t{8}, .default_ttl = Ttl(2h)},
+                      number("failed", 9),
+                      number("unavailable", 10)};
+  const std::vector<FieldMark> marks{{"failed", FieldMark::Kind::failed},
+                                     {"unavailable", FieldMark::Kind::unavailable}};
+  const Traits traits{.ttl = Ttl::learned(1h), .listed = true, .may_be_quiet = true};
+  observe({.device = "h/traits", .replayed = true, .fields = fields});
+  for (int report = 0; report < 3; ++report) {
+    run.wait(5s);
+    observe({.device = "h/traits", .fields = fields, .marks = marks, .traits = traits});
+  }
+  observe({.device = "h/listed", .evidence = Evidence::listing, .traits = Traits{.pinged = true}});
+
+  run.records("registry").put("g/values", R"({"name":"Values","ttl":"1h","mute":"forever"})");
+  run.records("leases").put("last", "7");
+  run.records("leases").put(
+      "7", R"({"fence":7,"id_hash":"00","owner":"pump","devices":["g/a","g/b"],"holds":1,)"
+           R"("deadline":{"boot":"boot","at":1030000,"date":null,"ttl":30000}})");
+  run.streams().put(Stream::outages, entry_at(1, "gateway", R"({"kind":"gateway"})"));
+  run.streams().put(Stream::outages,
+                    {{minute(2), "g/off"},
+                     std::nullopt,
+                     R"({"kind":"device","status":"offline","reason":"announced","group":"g"})"});
+  run.streams().put(Stream::buckets, entry_at(3, "g/times", R"({"early":[1,1.5,2],"late":2})"));
+  run.save();
+}
+
+void check_sample(Machine& machine, std::uint64_t devices = 7) {
   machine.clock.boot_id = "a later boot";
   machine.set_date(Machine::first_date + 100s, true);
   const Run run(machine);
   CHECK(!mentions(run.warnings(), "corrupt"));
-  CHECK(run.report.devices == 7);
+  CHECK(run.report.devices == devices);
   CHECK(run.readings("g/values") ==
         Lines{"yes=true fresh 100s", "least=-9223372036854775808 fresh 100s",
               "most=18446744073709551615 fresh 100s", "float=21.5 fresh 100s",
@@ -81,6 +117,57 @@ TEST_CASE("a file of format 1 opens whole") {
   Machine machine;
   fs::copy(FORMAT_1_FILE, machine.file());
   check_sample(machine);
+}
+
+TEST_CASE("a file of format 2 opens whole") {
+  Machine machine;
+  fs::copy(FORMAT_2_FILE, machine.file());
+  check_sample(machine, 9);
+  Run run(machine);
+  CHECK(run.readings("h/traits") ==
+        Lines{"n=8 fresh 15s", "failed=9 stale 15s", "unavailable=10 stale 15s"});
+  CHECK((run.view("h/traits").facts().traits ==
+         Traits{.ttl = Ttl::learned(1h), .listed = true, .may_be_quiet = true}));
+  CHECK(run.view("h/traits").facts().rhythm != DeviceFacts{}.rhythm);
+  CHECK(run.view("h/listed").facts().traits.pinged);
+  CHECK(run.records("leases").find("last") == "7");
+  CHECK(run.records("registry").size() == 1);
+  CHECK(run.read(Stream::outages).size() == 2);
+  CHECK((run.read(Stream::buckets) ==
+         Entries{entry_at(3, "g/times", R"({"early":[1,1.5,2],"late":2})")}));
+}
+
+TEST_CASE("this build writes format 2, row for row") {
+  Machine machine;
+  write_sample_2(machine);
+  const fs::path sample = machine.folder / "sample.db";
+  fs::copy(FORMAT_2_FILE, sample);
+  for (const std::string table :
+       {"pragma_application_id", "pragma_user_version", "sqlite_schema", "boots", "field_sets",
+        "log", "records", "outage_log", "bucket_log", "stream_size"}) {
+    CAPTURE(table);
+    CHECK(query(machine.file(), "SELECT * FROM " + table) ==
+          query(sample, "SELECT * FROM " + table));
+  }
+}
+
+// Only while the format is unreleased: test_snapshot --no-skip -tc="make format-2.db"
+TEST_CASE("make format-2.db" * doctest::skip()) {
+  Machine machine;
+  write_sample_2(machine);
+  CHECK(fs::copy_file(machine.file(), FORMAT_2_FILE, fs::copy_options::overwrite_existing));
+}
+
+TEST_CASE("the views of format 2 take records and streams apart") {
+  Machine machine;
+  fs::copy(FORMAT_2_FILE, machine.file());
+  CHECK(query(machine.file(), "SELECT * FROM registry") == Lines{"g/values|Values|NULL|1h|1|0|0"});
+  CHECK(query(machine.file(), "SELECT * FROM leases") == Lines{"7|pump|g/a", "7|pump|g/b"});
+  CHECK(query(machine.file(), "SELECT * FROM outages") ==
+        Lines{"gateway|NULL|NULL|NULL|60000|120000", "device|g/off|offline|announced|120000|NULL"});
+  CHECK(query(machine.file(), "SELECT * FROM history") ==
+        Lines{"g/times|early|180000|240000|1|1.5|2", "g/times|late|180000|240000|2|2|2"});
+  CHECK(query(machine.file(), "SELECT count(*) FROM readings") == Lines{"20"});
 }
 
 TEST_CASE("a file of format 1 is upgraded to what a new one would be") {

@@ -119,7 +119,9 @@ TEST_CASE("what was deleted, or has expired, does not come back") {
 }
 
 TEST_CASE("a device that only retained availability keeps online is not restored as long idle") {
-  const StoreSettings settings{.groups = {{.name = "g", .options = {.ttl = Ttl::while_online()}}}};
+  // Without a `keep_stale` of the user's, a device that was online for days would stay for ever.
+  const StoreSettings settings{
+      .groups = {{.name = "g", .options = {.ttl = Ttl::while_online(), .keep_stale = 7 * 24h}}}};
   Machine machine;
   {
     Run run(machine, settings);
