@@ -1,11 +1,29 @@
-"""The time from starting the process to serving 100,000 restored devices."""
+"""The time from starting the process to serving restored devices, and the memory it takes."""
 
+import shutil
 import time
 
 from contenders import redis_peers, started_broker, started_gateway
-from load import FLEET, fill_gateway
+from load import FLEET, LARGE_FLEET, fill_gateway
 from results import OURS, Figure
 from support import wait_for
+
+
+def peak_memory(devices: int, runs: int) -> Figure:
+    figure = Figure(f"Peak memory, opening {devices:,} devices under an 8 MiB cap", "MiB", 40)
+    with started_broker() as broker, started_gateway(broker) as large:
+        fill_gateway(large, devices, devices=devices)
+        large.snapshot()
+        fill_gateway(large, devices // 2, devices=devices, first=devices)
+        large.stop()
+        for _ in range(runs):
+            with started_gateway(broker, cap="8MiB") as small:
+                small.stop()
+                shutil.copy(large.db, small.db)
+                small.start()
+                assert "left out" in small.log()
+                figure.add(OURS, small.peak_rss_bytes() / (1 << 20))
+    return figure
 
 
 def measure(runs: int) -> list[Figure]:
@@ -33,4 +51,4 @@ def measure(runs: int) -> list[Figure]:
                 wait_for(lambda: server.info()["loading"] == "0", "the load to end")
                 assert server.call("DBSIZE") == FLEET
                 figure.add(peer.name, time.monotonic() - began)
-    return [figure]
+    return [figure, peak_memory(LARGE_FLEET, runs)]
