@@ -49,6 +49,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
   // Before anything listens: having no broker yet is not an outage.
   store_.set_broker_connected(false, started_);
   const RestoreReport restored = restore();
+  registry_.emplace(store_, snapshots_.persistence(), clock_.state(), boot_now());
   link_records_.emplace(snapshots_.persistence());
   retained_.emplace(snapshots_.persistence());
 
@@ -71,6 +72,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
                                        .alerts = *alerts_,
                                        .notifier = *notifier_,
                                        .history = *history_,
+                                       .registry = *registry_,
                                        .clock = clock_.state(),
                                        .link_status = [this] { return link_->status(); },
                                        .mirror = mirror_,
@@ -227,6 +229,7 @@ void Gateway::work() {
   more |= history_->step(boot_now());
   more |= snapshots_.step(clock_.state(), boot_now());
   more |= control_->step();
+  more |= registry_->step(boot_now());
   more |= summaries_->step(boot_now());
   if (more) {
     work_soon();

@@ -18,6 +18,7 @@
 #include "gateway/mqtt/link.hpp"
 #include "gateway/mqtt/link_records.hpp"
 #include "gateway/notify/notifier.hpp"
+#include "gateway/registry/registry.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -77,6 +78,7 @@ class Gateway : private control::Host, private LinkListener {
   Snapshotter snapshots_;
   SnapshotLog snapshot_log_;
   Ingest ingest_;
+  std::optional<Registry> registry_;
   std::optional<StatusEvents> events_;
   std::optional<GroupSummaries> summaries_;
   std::optional<Alerts> alerts_;

@@ -19,6 +19,7 @@ void add_commands(Command& program) {
   add_explain(program);
   add_clients(program);
   add_past(program);
+  add_registry(program);
   add_export(program);
   add_lease(program);
   add_notify(program);

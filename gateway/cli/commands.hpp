@@ -12,6 +12,7 @@ void add_serve(Command& program);
 void add_check(Command& program);
 void add_explain(Command& program);
 void add_past(Command& program);
+void add_registry(Command& program);
 void add_export(Command& program);
 void add_lease(Command& program);
 void add_notify(Command& program);

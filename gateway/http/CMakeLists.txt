@@ -9,7 +9,7 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 edgestate_library(edgestate_http)
 target_link_libraries(edgestate_http
   PUBLIC edgestate_control edgestate_core edgestate_history edgestate_ingest edgestate_mirror edgestate_notify
-         edgestate_settings edgestate_snapshot
+         edgestate_registry edgestate_settings edgestate_snapshot
   PRIVATE edgestate_units edgestate_web Boost::url fmt::fmt OpenSSL::Crypto spdlog::spdlog)
 target_include_directories(edgestate_http SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(edgestate_http PRIVATE XXH_INLINE_ALL)

@@ -43,6 +43,9 @@ void dispatch(Call call);
 /// The device that the path names. Throws a 404.
 DeviceView named_device(const Call& call);
 
+/// Calls `serve`, and throws a `control::Refusal` on as a `Problem`.
+void with_refusals_as_problems(const std::function<void()>& serve);
+
 /// Throws a 423 or 409 if deleting the device would take desired values from a lease's holder.
 void check_lease_allows_deletion(const Call& call);
 
@@ -59,6 +62,9 @@ void stream_events(const Call& call);
 void get_history(const Call& call);
 void list_outages(const Call& call);
 void list_uptimes(const Call& call);
+void list_registry(const Call& call);
+void get_registry_entry(const Call& call);
+void patch_registry_entry(const Call& call);
 void patch_desired(const Call& call);
 void take_lease(const Call& call);
 void list_leases(const Call& call);

@@ -10,6 +10,7 @@
 #include "gateway/ingest/ingest.hpp"
 #include "gateway/mirror/mirror.hpp"
 #include "gateway/notify/notifier.hpp"
+#include "gateway/registry/registry.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/store.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -26,6 +27,7 @@ struct Services {
   const Alerts& alerts;
   Notifier& notifier;
   History& history;
+  Registry& registry;
   const ClockState& clock;
   std::function<LinkStatus()> link_status;
   const std::optional<Mirror>& mirror;

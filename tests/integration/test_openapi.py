@@ -49,6 +49,8 @@ def test_replies_have_the_described_members_and_no_others(start_gateway):
     check("PATCH", "/api/v1/devices/{id}", body="{")
     check("GET", "/api/v1/devices/{id}", "a/none")
     check("PATCH", "/api/v1/desired/{id}", body={"n": 3})
+    entry = {"name": "n", "area": "a", "ttl": "1h", "mute": "1h", "watch": True}
+    check("PATCH", "/api/v1/registry/{id}", body=entry)
     check("POST", "/api/v1/leases", body={"devices": ["a/b"]})
     check("PATCH", "/api/v1/desired/{id}", body={"n": 4})
     for path, operations in document["paths"].items():

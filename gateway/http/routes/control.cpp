@@ -49,14 +49,6 @@ Response response_to(const control::Grant& grant) {
   return response;
 }
 
-void with_refusals_as_problems(const std::function<void()>& serve) {
-  try {
-    serve();
-  } catch (const Refusal& refusal) {
-    throw Problem(status_for(refusal.kind()), refusal.what());
-  }
-}
-
 /// An empty header, as from a shell variable that is not set, shows no lease.
 std::optional<std::string_view> lease_shown(const Call& call) {
   const auto id = call.request.header("lease");
@@ -86,6 +78,14 @@ Response device_now(const Services& services, const std::string& id) {
 }
 
 }  // namespace
+
+void with_refusals_as_problems(const std::function<void()>& serve) {
+  try {
+    serve();
+  } catch (const Refusal& refusal) {
+    throw Problem(status_for(refusal.kind()), refusal.what());
+  }
+}
 
 void check_lease_allows_deletion(const Call& call) {
   if (control::is_lease_record(call.id)) {
