@@ -1,6 +1,7 @@
 // An input is a run of messages, so that births, datatypes and bridges come into play. Each is a
 // letter (R for a replay, W to wait an hour first), a topic, a line feed, a payload and "\x1e\x1e".
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ namespace {
 
 /// Every preset, and each kind of custom source.
 SourcesConfig all_sources() {
-  return {.sources = {{.preset = "sparkplug", .request_rebirth = true},
+  return {.sources = {{.preset = "sparkplug", .request_state = true},
                       {.name = "barn", .topic = "farm/{device}/+/{device}/data"},
                       {.name = "esp",
                        .topic = "gh/{device}/{field}",
@@ -39,6 +40,29 @@ SourcesConfig all_sources() {
                        .relayed = true},
                       {.name = "hub", .topic = "hub/batch", .device_key = "id"},
                       {.name = "mb", .topic = "modbus/{device}", .items = ItemsLayout{"tags"}}}};
+}
+
+class StoreEffects : public decode::Effects {
+ public:
+  explicit StoreEffects(Store& store) : store_(store) {}
+
+  Receipt observe(const Observation& observation, BootTime at) override {
+    return store_.observe(observation, at);
+  }
+  Outcome rename(std::string_view from, std::string_view to, BootTime at) override {
+    return store_.rename(from, to, at);
+  }
+  void publish(Publication sent) override { require(!sent.retain, "no request is retained"); }
+  void notice_retained_command(std::string_view /*id*/) override {}
+
+ private:
+  Store& store_;
+};
+
+/// Whether the states differ at most in readings that have turned stale.
+bool has_only_aged(std::string_view before, std::string_view after) {
+  return std::ranges::equal(
+      before, after, [](char was, char is) { return was == is || (was == '=' && is == '~'); });
 }
 
 /// All that a user can see of the store.
@@ -69,14 +93,8 @@ void run_messages(std::string_view input) {
   BootTime now{1h};
   const ClockState clock{.wall_offset = 1'772'359'200s - now.time_since_epoch()};
   Store store(settings, now, /*seed=*/1);
-  const decode::Environment environment{
-      .store = store,
-      .clock = clock,
-      .apply = [&store](const Update& update, BootTime at) { return store.apply(update, at); },
-      .publish =
-          [](const Publication& sent) {
-            require(!sent.retain, "no request is retained");
-          }};
+  StoreEffects effects(store);
+  const decode::Environment environment{.store = store, .clock = clock, .effects = effects};
   decode::Router router(sources, environment);
 
   std::string state;
@@ -87,6 +105,7 @@ void run_messages(std::string_view input) {
       now += 1h;
       while (store.maintain(now)) {
       }
+      router.step(now);
       state = visible_state(store, now);
     }
     // Copies of the exact size, so that the sanitizer sees any read past their ends.
@@ -102,7 +121,10 @@ void run_messages(std::string_view input) {
       // In an array of messages, a rejected one does not hold up the others.
       const bool is_batch =
           routed.verdict.rejected() && (routed.source == "hub" || routed.source == "plc");
-      require(is_batch || after == state, "a message that is not applied changes nothing");
+      // A Sparkplug message that is lost leaves a gap.
+      const bool is_gap = routed.source == "sparkplug" && has_only_aged(state, after);
+      require(is_batch || is_gap || after == state,
+              "a message that is not applied changes nothing");
     }
     state = std::move(after);
   }

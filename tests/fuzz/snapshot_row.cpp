@@ -38,12 +38,14 @@ void run_row(std::string_view input) {
 
   const BootTime now{std::chrono::hours{1}};
   Store store({.max_memory = limits::least_memory}, now, /*seed=*/1);
-  store.restore({.id = device.id,
-                 .facts = device.facts,
-                 .readings = device.readings,
-                 .notes = device.notes,
-                 .reading_facts = device.reading_facts},
-                now);
+  const Outcome outcome = store.restore({.id = device.id,
+                                         .facts = device.facts,
+                                         .readings = device.readings,
+                                         .notes = device.notes,
+                                         .reading_facts = device.reading_facts},
+                                        now);
+  require(outcome == Outcome::applied || !store.find(device.id, now, Scope::stored),
+          "a device that is refused leaves nothing behind");
   while (store.maintain(now)) {
   }
   store.verify();

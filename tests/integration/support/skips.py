@@ -38,11 +38,11 @@ def fail_if_unlisted(report: pytest.TestReport | pytest.CollectReport) -> None:
         report.longrepr = f"skipped in CI for a reason that support/skips.py lacks: {reason}"
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # type: ignore[misc]
 def pytest_runtest_makereport() -> Generator[None, Any, None]:
     fail_if_unlisted((yield).get_result())
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # type: ignore[misc]
 def pytest_make_collect_report() -> Generator[None, Any, None]:
     fail_if_unlisted((yield).get_result())
