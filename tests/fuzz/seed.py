@@ -58,7 +58,8 @@ def inputs(target: str) -> Iterator[bytes]:
         return
     for file in sorted(CASES.glob("*.jsonl")):
         for line in file.read_bytes().splitlines():
-            yield b"".join(map(encode, json.loads(line)["messages"]))
+            steps = json.loads(line)["messages"]
+            yield b"".join(encode(step) for step in steps if "topic" in step)
 
 
 def main(target: str, folder: Path) -> None:
