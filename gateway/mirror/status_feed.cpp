@@ -209,12 +209,11 @@ void StatusFeed::settle(const StatusJob& job, const Report& report, BootTime now
     refusal_ = job.refusal;
   }
 
-  if (report.renewed) {
-    resync(now);
-  } else if (any_is(Result::failed) || (job.cursor && !job.page)) {
+  const bool failed = any_is(Result::failed) || (job.cursor && !job.page);
+  if (failed && !report.renewed) {
     behind_since_ = behind_since_.value_or(now);
     retry_at_ = now + status_retry_delay;
-  } else if (any_is(Result::differs)) {
+  } else if (report.renewed || any_is(Result::differs)) {
     resync(now);
   } else if (job.page && asked_in_ == resyncs_) {
     settle_page(*job.page, now);

@@ -264,11 +264,11 @@ TEST_CASE("a nested value reaches the handler under its dotted name, and its fie
 
 TEST_CASE("a nested name past the limits is left out and reported, and the rest is applied") {
   const auto value_at = [](const Lines& keys) {
-    std::string json = "1";
-    for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-      json.insert(0, "{\"" + *key + "\":").push_back('}');
+    std::string json;
+    for (const std::string& key : keys) {
+      json.append("{\"").append(key).append("\":");
     }
-    return json.insert(json.size() - 1, R"(,"last":2)");
+    return json + '1' + std::string(keys.size() - 1, '}') + R"(,"last":2})";
   };
   const std::vector<std::pair<Lines, bool>> cases{{{"a", std::string(94, 'b')}, true},
                                                   {{"a", std::string(95, 'b')}, false},
