@@ -7,7 +7,7 @@ find_package(simdjson REQUIRED)
 edgestate_library(edgestate_client)
 target_link_libraries(edgestate_client
   PUBLIC edgestate_live
-  PRIVATE edgestate_clock edgestate_core edgestate_decode Boost::url fmt::fmt OpenSSL::SSL
+  PRIVATE edgestate_clock edgestate_core edgestate_net edgestate_decode Boost::url fmt::fmt OpenSSL::Crypto
           simdjson::simdjson)
 # Beast is slow to compile, and a change to a command should not wait for it.
 set_source_files_properties(http_client.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -15,9 +15,9 @@
 #include <limits>
 #include <optional>
 
-#include "gateway/client/connection.hpp"
 #include "gateway/client/failure.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/net/stream.hpp"
 
 namespace edgestate::client {
 namespace {
@@ -81,7 +81,7 @@ std::chrono::seconds parse_retry_after(const std::string& text, const std::strin
   return seconds{count};
 }
 
-void read_response(Connection& connection, const HttpRequest& request, const BodySink& sink,
+void read_response(net::Stream& connection, const HttpRequest& request, const BodySink& sink,
                    HttpResponse& response) {
   const auto deadline = std::chrono::steady_clock::now() + request.patience;
   ResponseParser parser;
@@ -173,8 +173,11 @@ Endpoint Endpoint::parse(std::string_view url) {
 }
 
 HttpResponse fetch(const Endpoint& endpoint, const HttpRequest& request, const BodySink& sink) {
-  Connection connection(endpoint.host, endpoint.port, endpoint.tls, endpoint.ca_file,
-                        request.patience);
+  std::optional<net::TlsFiles> tls;
+  if (endpoint.tls) {
+    tls = net::TlsFiles{.ca_file = endpoint.ca_file};
+  }
+  net::Stream connection(endpoint.host, endpoint.port, tls, request.patience);
   connection.send(format_request(endpoint, request));
   HttpResponse response;
   try {
