@@ -14,7 +14,7 @@ struct JsonArray {
   friend bool operator==(const JsonArray&, const JsonArray&) = default;
 };
 
-/// A reading's value. It does not own its text, which must be valid UTF-8. Floats must be finite.
+/// A reading's value. It does not own its text, which must be valid UTF-8. NaN is no reading.
 /// The store hands an integer back as `uint64_t` only if it is too large for `int64_t`.
 using Value = std::variant<bool, std::int64_t, std::uint64_t, double, std::string_view, JsonArray>;
 

@@ -20,9 +20,9 @@ def test_it_shows_the_source_id_group_ttls_and_fields(tmp_path):
         "source tasmota, by the filter tele/#",
         "result applied",
         "device tasmota/plug",
-        "group plugs, ttl 15m",
+        "group plugs, ttl auto, from 15m",
         "status online",
-        'field POWER = "ON" (fresh, ttl 15m)',
+        'field POWER = "ON" (fresh, ttl auto, from 15m)',
         "field ENERGY.Power = 41 (fresh, ttl 1m30s)",
         "deletes Old, and any field under it",
     ]

@@ -136,6 +136,11 @@ def test_the_manuals_cache_stays_true(start_gateway, broker):
     gateway.feed("devices/timed/marker/state", {"n": 2})
     wait_for(is_true, "the cache to follow events again")
     gateway.feed("devices/switch/lamp/availability", "online")
+    assert gateway.device("switch/lamp")["stale"] == {"on": True}
+    gateway.feed("devices/switch/lamp/state", {"on": True})
+    gateway.feed("devices/switch/lamp/availability", "offline")
+    wait_for(is_true, "the cache to see a reading end")
+    gateway.feed("devices/switch/lamp/availability", "online")
     assert gateway.device("switch/lamp")["fields"] == {"on": True}
     wait_for(is_true, "the cache to see a reading revive")
 

@@ -27,6 +27,8 @@ class Draft {
     bool erased = false;
     /// The change that set its value, if one did.
     const FieldChange* change = nullptr;
+    /// The replayed change that made its value fresh again, if one did.
+    const FieldChange* confirmed_by = nullptr;
     /// Text that is still to be put in a blob, and the blob that the stored record has.
     std::string_view new_blob;
     TextId old_blob;

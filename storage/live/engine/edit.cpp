@@ -205,6 +205,8 @@ void Edit::collect_changes() {
     } else if (slot.change != nullptr) {
       // Built in place, as copying one just written stalls the processor.
       state_.changes.emplace_back(*slot.change).measured = slot.entry.stamp.measured;
+    } else if (slot.confirmed_by != nullptr) {
+      state_.changes.emplace_back(*slot.confirmed_by).measured = slot.entry.stamp.measured;
     }
   }
   for (const std::string& name : erased_names_) {

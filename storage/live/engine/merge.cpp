@@ -186,7 +186,9 @@ class ReadingMerger {
     if (observation_.replayed || !merged_.latest) {
       return;
     }
-    if (merged_.latest_late != merged_.latest) {
+    // Old readings beside newer ones, such as a battery level that is repeated, say nothing of it.
+    if (merged_.latest_late != merged_.latest || dated_ < merged_.carried) {
+      merged_.late = 0;
       if (record.clock_behind) {
         draft_.set_note({.key = LaggingClock::note});
         record.clock_behind = false;
@@ -272,6 +274,7 @@ class ReadingMerger {
 
   void merge_dated(Slot* slot, const FieldChange& change) {
     const Moment measured = *change.measured;
+    ++dated_;
     keep_latest(merged_.latest, measured);
     const bool is_held = slot != nullptr && !slot->erased;
     const bool is_earlier = is_held && measured.kind() != Moment::Kind::unknown &&
@@ -283,12 +286,12 @@ class ReadingMerger {
         keep_latest(merged_.latest_late, measured);
       }
       if (observation_.replayed && is_held && draft_.holds(*slot, *change.value)) {
-        confirm(*slot);
+        confirm(*slot, change);
       }
     } else if (observation_.replayed && is_held && slot->change == nullptr &&
                conditions_.resolve(slot->entry.stamp.measured) == measured &&
                draft_.holds(*slot, *change.value)) {
-      confirm(*slot);
+      confirm(*slot, change);
     } else {
       set(slot, change, {measured, undated_.origin});
     }
@@ -304,8 +307,11 @@ class ReadingMerger {
   }
 
   /// The broker still holds this value, so no change was missed.
-  void confirm(Slot& held) {
-    merged_.revived = merged_.revived || held.entry.state.has(ReadingState::after_gap);
+  [[gnu::noinline]] void confirm(Slot& held, const FieldChange& change) {
+    if (held.entry.state.has(ReadingState::after_gap) && ttl_of(held).is_while_online()) {
+      held.confirmed_by = &change;
+      merged_.revived = true;
+    }
     held.entry.state.set(ReadingState::after_gap, false);
   }
 
@@ -324,10 +330,11 @@ class ReadingMerger {
     const std::uint32_t hash = replay_hash(*change.value);
     const bool is_leftover = held.entry.last_replay == hash;
     if (draft_.holds(held, *change.value)) {
-      confirm(held);
+      confirm(held, change);
       if (!is_leftover && held.entry.state.has(ReadingState::ended) &&
           ttl_of(held).is_while_online()) {
         held.entry.state.set(ReadingState::ended, false);
+        held.confirmed_by = &change;
         merged_.changed = true;
       }
     } else if (!is_leftover && may_be_outdated(held)) {
@@ -365,6 +372,8 @@ class ReadingMerger {
   BootTime now_;
   Stamp undated_;
   std::optional<Assessment> before_;
+  /// How many of the values carried have a time of their own.
+  std::uint32_t dated_ = 0;
   Merged merged_;
 };
 

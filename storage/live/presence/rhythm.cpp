@@ -73,10 +73,11 @@ void Rhythm::skip(BootTime from, BootTime to) {
 
 void Rhythm::learn(BootTime from, BootTime to) {
   skip(from, to);
+  // A silence far past the timeout was an outage. Taken whole, it would hide the next for weeks.
+  const std::int64_t gap = gap_code(std::min(to - from, 2 * timeout().value_or(longest_timeout)));
   set(minutes_learned,
       std::min(get(minutes_learned) + periods_between(from, to, 1min), learning_minutes));
 
-  const std::int64_t gap = gap_code(to - from);
   const std::int64_t faded =
       get(longest) - periods_between(from, to, half_life / codes_per_doubling);
   set(longest, std::max(faded, gap));
@@ -93,7 +94,8 @@ std::optional<Duration> Rhythm::timeout() const {
   if (get(minutes_learned) < learning_minutes) {
     return std::nullopt;
   }
-  const Duration timeout = std::chrono::ceil<std::chrono::seconds>(gap_of(get(longest)) * 5 / 2);
+  const Duration timeout =
+      std::chrono::ceil<std::chrono::seconds>(2 * (gap_of(get(longest)) + gap_of(get(usual))));
   return std::clamp(timeout, shortest_timeout, longest_timeout);
 }
 
@@ -101,7 +103,12 @@ std::optional<Duration> Rhythm::usual_gap() const {
   if (get(usual) == 0) {
     return std::nullopt;
   }
-  return std::chrono::round<std::chrono::seconds>(gap_of(get(usual)));
+  // The code is good to one part in 128, so a round period is given as such.
+  const Duration gap = gap_of(get(usual));
+  const Duration minutes = std::chrono::round<std::chrono::minutes>(gap);
+  return std::chrono::abs(minutes - gap) <= gap / 100
+             ? minutes
+             : std::chrono::round<std::chrono::seconds>(gap);
 }
 
 bool Rhythm::spans_a_day() const {
