@@ -213,10 +213,10 @@ MaybeFault check_source(const SourceConfig& source) {
   if (source.tyre_sensors && source.preset != "rtl_433") {
     return fault_in("tyre_sensors", "tyre_sensors is only for the preset rtl_433");
   }
-  if (source.request_state && !decode::is_one_of(source.preset, "shelly", "sparkplug")) {
+  if (source.request_state && !decode::is_one_of(source.preset, "shelly", "sparkplug", "victron")) {
     return fault_in(
         "request_state",
-        "request_state, or request_rebirth, is only for the presets shelly and sparkplug");
+        "request_state, or request_rebirth, is only for the presets shelly, sparkplug and victron");
   }
   for (const std::string& text : source.no_reading) {
     if (text.starts_with('[') || text.starts_with('{')) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "gateway/decode/source_bridge.hpp"
 #include "gateway/decode/timestamp.hpp"
@@ -38,6 +39,7 @@ void Decoding::begin_part() {
 }
 
 void Decoding::end() {
+  description_.reset();
   fields_.reset();
   payload_.shrink();
 }
@@ -84,6 +86,13 @@ std::vector<std::string> Decoding::ids_under(std::string_view parent) const {
     return is_under;
   });
   return ids;
+}
+
+Description& Decoding::description() {
+  if (!description_) {
+    description_ = Description::unpack(note_of(id_, Description::own_note));
+  }
+  return *description_;
 }
 
 std::string_view Decoding::field_name(Levels levels) {
@@ -156,6 +165,14 @@ Verdict Decoding::submit(Observation observation) {
   observation.device = id_;
   observation.fields = fields_.changes();
   observation.marks = fields_.marks();
+  std::vector<NoteChange> notes;
+  if (const std::optional<Description> changed = std::exchange(description_, std::nullopt)) {
+    const std::string_view packed = fields_.keep(changed->pack());
+    notes.assign(observation.notes.begin(), observation.notes.end());
+    notes.push_back({Description::own_note, packed.empty() ? std::nullopt : std::optional(packed),
+                     /*durable=*/true});
+    observation.notes = notes;
+  }
   return apply(observation);
 }
 

@@ -66,6 +66,9 @@ class Decoding {
   /// The ids of the devices and placeholders that start with `parent` and a slash.
   std::vector<std::string> ids_under(std::string_view parent) const;
 
+  /// What this source has said the device is. `submit` stores the changes made to it.
+  Description& description();
+
   /// The levels joined with dots.
   std::string_view field_name(Levels levels);
   /// Adds the payload as the value of one field. An empty one deletes it.
@@ -113,6 +116,7 @@ class Decoding {
   std::string id_;
   Payload payload_{environment_.store, id_};
   Fields fields_;
+  std::optional<Description> description_;
   std::string scratch_;
 };
 

@@ -17,12 +17,20 @@ Preset chirpstack_preset();
 Preset ttn_preset();
 Preset senml_preset();
 Preset sparkplug_preset();
+Preset zwave_preset();
+Preset wled_preset();
+Preset victron_preset();
+Preset frigate_preset();
+Preset thin_edge_preset();
+Preset valetudo_preset();
 
 const std::vector<Preset>& presets() {
   static const std::vector<Preset> all = {
       native_preset(),     zigbee2mqtt_preset(), tasmota_preset(),         shelly_preset(),
       esphome_preset(),    rtl_433_preset(),     openmqttgateway_preset(), homie_preset(),
       chirpstack_preset(), ttn_preset(),         senml_preset(),           sparkplug_preset(),
+      zwave_preset(),      wled_preset(),        victron_preset(),         frigate_preset(),
+      thin_edge_preset(),  valetudo_preset(),
   };
   return all;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "gateway/decode/decoder.hpp"
@@ -15,10 +16,11 @@ const Preset* find_preset(std::string_view name);
 void add_native_state(Decoding& message);
 
 /// For receivers that hear the neighbours too: what passes by must not crowd out the rest.
-inline GroupOptions radio_defaults() {
+inline GroupOptions radio_defaults(std::vector<FieldUnit> units) {
   return {.ttl = Ttl::learned(std::chrono::hours{2}),
           .keep_stale = std::chrono::hours{24},
-          .memory_share = 0.1};
+          .memory_share = 0.1,
+          .units = std::move(units)};
 }
 
 }  // namespace edgestate::decode

@@ -25,6 +25,9 @@ class ChirpStackDecoder : public Decoder {
     if (!info.is_object()) {
       return ignored("the payload is not a ChirpStack 4 event in JSON, with deviceInfo");
     }
+    if (const std::optional<std::string_view> name = info["deviceName"].text()) {
+      message.description().info.name = *name;
+    }
     Fields& fields = message.fields();
     fields.set_time(message.trust_date_time(time));
     if (kind == "up") {
@@ -56,7 +59,7 @@ Preset chirpstack_preset() {
           .base = "application",
           .filters = {"+/device/+/event/+"},
           .chatter = {"+/device/+/command/+"},
-          .defaults = {.ttl = lorawan::ttl},
+          .defaults = lorawan::defaults(),
           .make = make_decoder<ChirpStackDecoder>};
 }
 

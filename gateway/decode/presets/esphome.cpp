@@ -90,7 +90,12 @@ Preset esphome_preset() {
           .root_filters = {"+/status", "+/+/+/state", "+/+/+/+/state"},
           .chatter = {"discover/#", "ping/#"},
           .defaults = {.ttl = Ttl::while_online(),
-                       .field_ttl = {{"sensor.*", Ttl{std::chrono::minutes{15}}}}},
+                       .field_ttl = {{"sensor.*", Ttl{std::chrono::minutes{15}}}},
+                       // Its state topics carry no units, so only those that never vary are known.
+                       .units = {{"climate.*temperature*", "°C"},
+                                 {"climate.*humidity", "%"},
+                                 {"cover.*.position", "%"},
+                                 {"valve.*.position", "%"}}},
           .make = make_decoder<EsphomeDecoder>};
 }
 

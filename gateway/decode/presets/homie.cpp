@@ -24,9 +24,10 @@ class HomieDecoder : public Decoder {
     const bool is_description = is_v5 && text_of(rest) == "$description";
     const bool names_property = rest.size() >= 2 && is_id(rest[0]) && is_id(rest[1]);
     const bool is_value = names_property && rest.size() == 2;
-    const bool is_datatype =
-        names_property && !is_v5 && text_of(rest).ends_with("/$datatype") && rest.size() == 3;
-    if (!is_state && !is_description && !is_value && !is_datatype) {
+    const std::string_view attribute = names_property && !is_v5 && rest.size() == 3 ? rest[2] : "";
+    const bool is_name = !is_v5 && text_of(rest) == "$name";
+    if (!is_state && !is_description && !is_value && !is_name &&
+        !is_one_of(attribute, "$datatype", "$unit")) {
       return not_state();
     }
 
@@ -37,12 +38,28 @@ class HomieDecoder : public Decoder {
     if (is_description) {
       return decode_description(message);
     }
+    if (is_name) {
+      message.description().info.name = without_framing(message.payload().text());
+      return message.submit({.evidence = Evidence::none});
+    }
     const std::string_view field = message.field_name(rest.first(2));
+    if (attribute == "$unit") {
+      set_unit(message.description(), field, trim(without_framing(message.payload().text())));
+      return message.submit({.evidence = Evidence::none});
+    }
     return is_value ? decode_value(message, field, is_v5) : decode_datatype(message, field);
   }
 
  private:
   static bool is_id(std::string_view level) { return !level.empty() && !level.starts_with('$'); }
+
+  static void set_unit(Description& description, std::string_view field, std::string_view unit) {
+    if (unit.empty()) {
+      description.units.erase(std::string(field));
+    } else {
+      description.units.insert_or_assign(std::string(field), unit);
+    }
+  }
 
   static Property recall(Decoding& message, std::string_view field) {
     const std::optional<DeviceView> device = message.find(message.id());
@@ -96,14 +113,16 @@ class HomieDecoder : public Decoder {
     return retyping.submit();
   }
 
-  static std::map<std::string_view, Datatype> datatypes_in(Fields& fields, Json description) {
+  static std::map<std::string_view, Datatype> read_properties(Decoding& message, Json description) {
+    Fields& fields = message.fields();
     std::map<std::string_view, Datatype> datatypes;
     description["nodes"].for_each_member([&](std::string_view node, Json about_node) {
       about_node["properties"].for_each_member([&](std::string_view property, Json about) {
         // A longer name can never be a field.
         if (node.size() + 1 + property.size() <= limits::name_bytes) {
-          datatypes[fields.keep({node, ".", property})] =
-              datatype_named(about["datatype"].text().value_or(""));
+          const std::string_view field = fields.keep({node, ".", property});
+          datatypes[field] = datatype_named(about["datatype"].text().value_or(""));
+          set_unit(message.description(), field, about["unit"].text().value_or(""));
         }
         if (datatypes.size() > limits::fields) {
           throw Rejection(Outcome::too_many_fields);
@@ -122,7 +141,9 @@ class HomieDecoder : public Decoder {
     // Only the root of a tree of devices has a last will.
     const std::string_view root = description["root"].text().value_or("");
     const std::string_view bridge = root.empty() ? "" : message.id_of(root);
-    const std::map<std::string_view, Datatype> datatypes = datatypes_in(fields, description);
+    message.description() = {
+        .info = {.name = std::string(description["name"].text().value_or(""))}};
+    const std::map<std::string_view, Datatype> datatypes = read_properties(message, description);
 
     std::map<std::string_view, Property> properties;
     if (const std::optional<DeviceView> device = message.find(message.id())) {

@@ -12,6 +12,13 @@ namespace edgestate::decode::lorawan {
 /// Meters report once a day.
 inline constexpr Ttl ttl = Ttl::learned(std::chrono::hours{26});
 
+inline GroupOptions defaults() {
+  return {
+      .ttl = ttl,
+      .units = {
+          {"lora.rssi", "dBm"}, {"lora.snr", "dB"}, {"lora.margin", "dB"}, {"lora.battery", "%"}}};
+}
+
 /// Both servers leave out a number that is zero.
 inline void add_number(Fields& fields, std::string_view name, Json number) {
   if (number.number()) {

@@ -83,7 +83,14 @@ Preset openmqttgateway_preset() {
           .base = "home",
           .filters = {"+/BTtoMQTT/+", "+/LWT"},
           .chatter = {"+/BTtoMQTT", "+/SYStoMQTT"},
-          .defaults = radio_defaults(),
+          .defaults = radio_defaults({{"tempc", "°C"},
+                                      {"tempf", "°F"},
+                                      {"hum", "%"},
+                                      {"moi", "%"},
+                                      {"batt", "%"},
+                                      {"volt", "V"},
+                                      {"lux", "lx"},
+                                      {"rssi", "dBm"}}),
           .make = make_decoder<OpenMqttGatewayDecoder>};
 }
 

@@ -65,6 +65,17 @@ class Rtl433Decoder : public Decoder {
   std::string buffer_;
 };
 
+/// rtl_433 ends each key with its unit.
+std::vector<FieldUnit> units_by_suffix() {
+  return {{"*_C", "°C"},        {"*_F", "°F"},      {"*_hPa", "hPa"}, {"*_kPa", "kPa"},
+          {"*_PSI", "psi"},     {"*_km_h", "km/h"}, {"*_m_s", "m/s"}, {"*_mi_h", "mph"},
+          {"*_mm_h", "mm/h"},   {"*_in_h", "in/h"}, {"*_mm", "mm"},   {"*_in", "in"},
+          {"*_cm", "cm"},       {"*_km", "km"},     {"*_deg", "°"},   {"*_lux", "lx"},
+          {"*_ug_m3", "µg/m³"}, {"*_ppm", "ppm"},   {"*_kWh", "kWh"}, {"*_W", "W"},
+          {"*_mV", "mV"},       {"*_V", "V"},       {"*_A", "A"},     {"humidity", "%"},
+          {"moisture", "%"},    {"rssi", "dB"},     {"snr", "dB"},    {"noise", "dB"}};
+}
+
 }  // namespace
 
 Preset rtl_433_preset() {
@@ -72,7 +83,7 @@ Preset rtl_433_preset() {
           .base = "rtl_433",
           .filters = {"+/events", "+/availability", "+/+", "+/+/+"},
           .chatter = {"+/devices/#", "+/states"},
-          .defaults = radio_defaults(),
+          .defaults = radio_defaults(units_by_suffix()),
           .make = make_decoder<Rtl433Decoder>};
 }
 

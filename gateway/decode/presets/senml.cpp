@@ -22,10 +22,11 @@ struct Record {
     static constexpr Json Record::*slots[] = {
         &Record::name,      &Record::value,      &Record::time,     &Record::boolean,
         &Record::text,      &Record::data,       &Record::sum,      &Record::base_name,
-        &Record::base_time, &Record::base_value, &Record::base_sum, &Record::version};
+        &Record::base_time, &Record::base_value, &Record::base_sum, &Record::version,
+        &Record::unit,      &Record::base_unit};
     object.for_each_member([this](std::string_view label, const Json& json) {
-      const std::size_t at =
-          index_among(label, "n", "v", "t", "vb", "vs", "vd", "s", "bn", "bt", "bv", "bs", "bver");
+      const std::size_t at = index_among(label, "n", "v", "t", "vb", "vs", "vd", "s", "bn", "bt",
+                                         "bv", "bs", "bver", "u", "bu");
       if (at < std::size(slots)) {
         this->*slots[at] = json;
       } else if (label.ends_with('_')) {
@@ -46,6 +47,8 @@ struct Record {
   Json base_value;
   Json base_sum;
   Json version;
+  Json unit;
+  Json base_unit;
   bool must_understand = false;
 };
 
@@ -111,6 +114,9 @@ class Pack {
     if (record.base_sum) {
       base_sum_ = record.base_sum;
     }
+    if (record.base_unit) {
+      base_unit_ = record.base_unit;
+    }
 
     const std::string_view field = field_of(record);
     if (field.empty()) {
@@ -125,6 +131,7 @@ class Pack {
       Entry& entry = add_entry(field, time, value);
       if (value.is_number()) {
         entry.base = base_value_;
+        entry.unit = (record.unit ? record.unit : base_unit_).text().value_or("");
       }
     }
     if (record.sum.is_number()) {
@@ -143,6 +150,11 @@ class Pack {
         time = entry.time;
         fields.set_time(moment_of(time));
       }
+      if (!entry.unit.empty()) {
+        // "Cel" is SenML's spelling, from a list that is all ASCII.
+        message_.description().units.insert_or_assign(std::string(entry.field),
+                                                      entry.unit == "Cel" ? "°C" : entry.unit);
+      }
       if (!entry.base || entry.base.is_null()) {
         fields.add(entry.field, entry.value);
       } else if (const std::optional<Value> total = plus(entry.value, entry.base)) {
@@ -159,6 +171,7 @@ class Pack {
     double time = 0;
     Json value;
     Json base;
+    std::string_view unit;
     std::size_t position = 0;
   };
 
@@ -227,6 +240,7 @@ class Pack {
   double base_time_ = 0;
   Json base_value_;
   Json base_sum_;
+  Json base_unit_;
   RepeatCheck names_;
   std::pmr::vector<Entry> entries_;
 };

@@ -246,6 +246,37 @@ class ShellyDecoder : public Decoder {
   bool asks_;
 };
 
+/// The first generation's follow the later ones'. Its `sensor.temperature` may be in either unit.
+std::vector<FieldUnit> shelly_units() {
+  return {{"*.apower", "W"},
+          {"*act_power", "W"},
+          {"*aprt_power", "VA"},
+          {"*voltage", "V"},
+          {"*current", "A"},
+          {"*freq", "Hz"},
+          {"*aenergy.total", "Wh"},
+          {"*act_energy", "Wh"},
+          {"*.tC", "°C"},
+          {"*.tF", "°F"},
+          {"*.rh", "%"},
+          {"*.lux", "lx"},
+          {"*.battery.percent", "%"},
+          {"*.battery.V", "V"},
+          {"*.current_pos", "%"},
+          {"wifi.rssi", "dBm"},
+          {"sys.uptime", "s"},
+          {"*.power", "W"},
+          {"emeter.*.total", "Wh"},
+          {"relay.*.energy", "Wmin"},
+          {"sensor.humidity", "%"},
+          {"sensor.battery", "%"},
+          {"temperature", "°C"},
+          {"temperature_f", "°F"},
+          {"ext_temperature.*", "°C"},
+          {"ext_temperature_f.*", "°F"},
+          {"ext_humidity.*", "%"}};
+}
+
 }  // namespace
 
 Preset shelly_preset() {
@@ -256,7 +287,8 @@ Preset shelly_preset() {
           .defaults = {.ttl = Ttl::learned(std::chrono::hours{25}),
                        .field_ttl = {{"*", Ttl::while_online()},
                                      {"bthomedevice:*", Ttl{std::chrono::hours{25}}},
-                                     {"bthomesensor:*", Ttl{std::chrono::hours{25}}}}},
+                                     {"bthomesensor:*", Ttl{std::chrono::hours{25}}}},
+                       .units = shelly_units()},
           .make = make_decoder<ShellyDecoder>};
 }
 

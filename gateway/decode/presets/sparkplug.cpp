@@ -98,6 +98,7 @@ class SparkplugDecoder : public Decoder {
     const std::string prefix = std::string(context.routing().source) + '/';
     if (std::exchange(asking_after_, outages) != outages) {
       next_to_ask_ = prefix;
+      asking_since_ = context.arrived();
     }
     std::string id;
     context.environment().store.scan(next_to_ask_, context.arrived(), Scope::stored,
@@ -112,7 +113,8 @@ class SparkplugDecoder : public Decoder {
     }
     const std::string node(text_of(Levels(segments).first(3)));
     const bool is_reborn = context.note_of(node, outages_note) == std::to_string(outages);
-    if (is_reborn || ask_for_rebirth(context, node) != Asked::wait) {
+    if (is_reborn || asked_at(context, node) >= asking_since_ ||
+        ask_for_rebirth(context, node) != Asked::wait) {
       // No id holds this byte, so it comes after all the node's devices.
       next_to_ask_ = id == node ? node : node + "/\xFF";
     }
@@ -263,11 +265,16 @@ class SparkplugDecoder : public Decoder {
     }
   }
 
+  static std::optional<BootTime> asked_at(Decoding& message, std::string_view node) {
+    const auto time = parse_number<Duration::rep>(message.note_of(node, asked_note));
+    return time ? std::optional(BootTime{Duration{*time}}) : std::nullopt;
+  }
+
   Asked ask_for_rebirth(Decoding& message, std::string_view node) {
     const BootTime now = message.arrived();
-    const auto asked = parse_number<Duration::rep>(message.note_of(node, asked_note));
+    const std::optional<BootTime> asked = asked_at(message, node);
     if ((last_asked_ && now - *last_asked_ < rebirth_gap_for_all) ||
-        (asked && now - BootTime{Duration{*asked}} < rebirth_gap_for_a_node)) {
+        (asked && now - *asked < rebirth_gap_for_a_node)) {
       return Asked::wait;
     }
     const std::string time = std::to_string(now.time_since_epoch().count());
@@ -294,6 +301,7 @@ class SparkplugDecoder : public Decoder {
   /// The count of outages for which `step` is asking, and the id after which it goes on.
   std::optional<std::uint64_t> asking_after_;
   std::string next_to_ask_;
+  BootTime asking_since_;
 };
 
 }  // namespace

@@ -131,6 +131,24 @@ class TasmotaDecoder : public Decoder {
     return submit_result(message, json);
   }
 
+  /// The user can choose the units of temperature and pressure, and the message then names them.
+  static void note_chosen_units(Decoding& message, Json object) {
+    const auto [temperature, pressure] = object.pick("TempUnit", "PressureUnit");
+    const bool is_usual = temperature.text() != "F" && pressure.text().value_or("hPa") == "hPa";
+    if ((!temperature && !pressure) ||
+        (is_usual && message.note_of(message.id(), Description::own_note).empty())) {
+      return;
+    }
+    for (const FieldChange& change : message.fields().changes()) {
+      const std::string name(change.name);
+      if (temperature.text() && (name.ends_with(".Temperature") || name.ends_with(".DewPoint"))) {
+        message.description().units[name] = temperature.text() == "F" ? "°F" : "°C";
+      } else if (pressure.text() && name.ends_with("Pressure")) {
+        message.description().units[name] = *pressure.text();
+      }
+    }
+  }
+
   static Verdict submit_telemetry(Decoding& message, std::string_view name, Json object,
                                   bool is_sensor) {
     if (!object.is_object()) {
@@ -138,6 +156,9 @@ class TasmotaDecoder : public Decoder {
     }
     date_replay(message, object);
     message.fields().add_members(object);
+    if (is_sensor) {
+      note_chosen_units(message, object);
+    }
     Observation observation;
     // With SetOption89, a Zigbee bridge gives each of its sensors a level below its own.
     const std::size_t slash = name.rfind('/');
@@ -168,6 +189,30 @@ class TasmotaDecoder : public Decoder {
   }
 };
 
+/// Those of temperature and pressure hold until a message names others.
+std::vector<FieldUnit> tasmota_units() {
+  return {{"*.Temperature", "°C"},
+          {"*.DewPoint", "°C"},
+          {"*.Pressure", "hPa"},
+          {"*.SeaPressure", "hPa"},
+          {"*.Humidity", "%"},
+          {"*.Illuminance", "lx"},
+          {"*.CarbonDioxide", "ppm"},
+          {"*.BatteryPercentage", "%"},
+          {"ENERGY.Power", "W"},
+          {"ENERGY.ApparentPower", "VA"},
+          {"ENERGY.ReactivePower", "var"},
+          {"ENERGY.Voltage", "V"},
+          {"ENERGY.Current", "A"},
+          {"ENERGY.Frequency", "Hz"},
+          {"ENERGY.Total", "kWh"},
+          {"ENERGY.Today", "kWh"},
+          {"ENERGY.Yesterday", "kWh"},
+          {"Wifi.RSSI", "%"},
+          {"Wifi.Signal", "dBm"},
+          {"UptimeSec", "s"}};
+}
+
 }  // namespace
 
 Preset tasmota_preset() {
@@ -175,7 +220,8 @@ Preset tasmota_preset() {
           .filters = {"tele/#", "stat/#", "+/tele/+", "+/stat/+"},
           .chatter = {"cmnd/#", "+/cmnd/+", "tasmota/discovery/#"},
           .defaults = {.ttl = Ttl::learned(std::chrono::minutes{15}),
-                       .field_ttl = {{"ZbReceived.*", zigbee_ttl}}},
+                       .field_ttl = {{"ZbReceived.*", zigbee_ttl}},
+                       .units = tasmota_units()},
           .make = make_decoder<TasmotaDecoder>};
 }
 

@@ -24,6 +24,13 @@ class TtnDecoder : public Decoder {
     const auto [readings, frame_count, port, data, receptions, received_at, battery] =
         uplink.pick("decoded_payload", "f_cnt", "f_port", "frm_payload", "rx_metadata",
                     "received_at", "last_battery_percentage");
+    // An uplink names the device by its id alone, which its owner chose.
+    const auto [brand, model] = uplink["version_ids"].pick("brand_id", "model_id");
+    DeviceInfo& info = message.description().info;
+    info.name = levels[2];
+    info.manufacturer = brand.text().value_or("");
+    info.model = model.text().value_or("");
+
     Fields& fields = message.fields();
     fields.set_time(message.trust_date_time(received_at.text() ? received_at : forwarded_at));
     lorawan::add_uplink(fields, {readings, frame_count, port, data, receptions});
@@ -46,7 +53,7 @@ Preset ttn_preset() {
           .base = "v3",
           .filters = {"+/devices/+/up"},
           .chatter = {"+/devices/+/#"},
-          .defaults = {.ttl = lorawan::ttl},
+          .defaults = lorawan::defaults(),
           .make = make_decoder<TtnDecoder>};
 }
 

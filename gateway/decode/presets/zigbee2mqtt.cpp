@@ -101,6 +101,12 @@ class Zigbee2MqttDecoder : public Decoder {
           "Turn on availability in Zigbee2MQTT. It then pings mains devices, so that a dead bulb "
           "can be told from an idle one, in about ten minutes.";
     }
+    if (settings && !network_.has_inventory()) {
+      advice += advice.empty() ? "" : " ";
+      advice +=
+          "No list of devices has come from Zigbee2MQTT. Past about 1,500 devices, raise "
+          "mqtt.max_packet_size.";
+    }
     if (settings ? !settings->last_seen : saw_state_ && !saw_last_seen_) {
       advice += advice.empty() ? "" : " ";
       advice +=

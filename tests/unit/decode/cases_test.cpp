@@ -210,6 +210,10 @@ TEST_CASE("the cases from users' reports") {
   run_cases("reports.jsonl");
 }
 
+TEST_CASE("the cases of systems that often run without discovery") {
+  run_cases("direct.jsonl");
+}
+
 TEST_CASE("the cases of the field presets") {
   run_cases("field.jsonl");
 }

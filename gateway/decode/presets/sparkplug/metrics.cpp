@@ -1,5 +1,6 @@
 #include "gateway/decode/presets/sparkplug/metrics.hpp"
 
+#include "gateway/core/text.hpp"
 #include "gateway/decode/presets/sparkplug/value.hpp"
 #include "gateway/decode/timestamp.hpp"
 
@@ -53,6 +54,9 @@ class MetricWalk {
     }
     if (is_birth_) {
       findings.declarations.push_back({name, metric.alias, metric.datatype});
+      if (!metric.unit.empty() && is_valid_utf8(metric.unit)) {
+        message_.description().units.insert_or_assign(std::string(name), metric.unit);
+      }
     }
     if (name == "bdSeq") {
       if (!metric.is_null && (metric.slot == Slot::int32 || metric.slot == Slot::int64)) {
@@ -114,6 +118,9 @@ class MetricWalk {
 
 Findings add_metrics(Decoding& message, const Envelope& payload, const MetricTable& table,
                      bool is_birth) {
+  if (is_birth) {
+    message.description().units.clear();
+  }
   MetricWalk walk(message, table, is_birth);
   walk.add_all(payload, {.timestamp = payload.timestamp});
   return std::move(walk.findings);

@@ -106,6 +106,18 @@ bool has_good_quality(std::string_view properties) {
   return quality == good;
 }
 
+void read_properties(std::string_view properties, Metric& metric) {
+  metric.is_good = has_good_quality(properties);
+  for_each_field(find_property(properties, "engUnit").value_or(""),
+                 [&](protozero::pbf_reader& reader) {
+                   const bool is_text = reader.tag_and_type() == delimited(8);
+                   if (is_text) {
+                     metric.unit = get_bytes(reader);
+                   }
+                   return is_text;
+                 });
+}
+
 }  // namespace
 
 Envelope read_payload(std::string_view bytes, std::pmr::memory_resource* arena) {
@@ -172,7 +184,7 @@ Metric read_metric(std::string_view bytes) {
         metric.is_null = reader.get_uint64() != 0;
         return true;
       case delimited(9):
-        metric.is_good = has_good_quality(get_bytes(reader));
+        read_properties(get_bytes(reader), metric);
         return true;
       default:
         return read_slot(reader, metric);

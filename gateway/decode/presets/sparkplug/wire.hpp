@@ -35,6 +35,8 @@ struct Metric {
   bool is_null = false;
   /// False if its `Quality` property is anything but good.
   bool is_good = true;
+  /// Its `engUnit` property.
+  std::string_view unit;
   Slot slot = Slot::none;
   /// The slot's content is in one of these.
   std::uint64_t bits = 0;
