@@ -5,12 +5,8 @@
 source "$(dirname "$0")/lib/common.sh"
 
 install_packages test page
-command -v npm >/dev/null || install_packages node
 build_program
 
-cd "$root/tests/browser"
-if [[ package-lock.json -nt node_modules/.package-lock.json ]]; then
-  npm ci --ignore-scripts --no-audit --no-fund
-fi
+enter_node_folder tests/browser
 npm run --silent lint
 npm test --silent

@@ -98,6 +98,15 @@ build() {
     die "the build failed; if the compiler was killed, it needs more memory or swap"
 }
 
+# Goes to a folder of the project that has a package.json, and installs what that lists.
+enter_node_folder() {
+  command -v npm >/dev/null || install_packages node
+  cd "$root/$1"
+  if [[ package-lock.json -nt node_modules/.package-lock.json ]]; then
+    npm ci --ignore-scripts --omit=optional --no-audit --no-fund
+  fi
+}
+
 build_program() {
   install_packages build
   configure release
