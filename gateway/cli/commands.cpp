@@ -17,6 +17,7 @@ void add_commands(Command& program) {
   add_serve(program);
   add_check(program);
   add_explain(program);
+  add_replay(program);
   add_clients(program);
   add_past(program);
   add_registry(program);

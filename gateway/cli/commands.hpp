@@ -11,6 +11,7 @@ int run_command_line(int argc, const char* const* argv);
 void add_serve(Command& program);
 void add_check(Command& program);
 void add_explain(Command& program);
+void add_replay(Command& program);
 void add_past(Command& program);
 void add_registry(Command& program);
 void add_export(Command& program);

@@ -25,6 +25,8 @@ SECTIONS = [
     "restore",
     "disk",
     "past",
+    "inventory",
+    "replay",
     "mirror",
     "alerts",
 ]
