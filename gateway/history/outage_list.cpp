@@ -88,7 +88,11 @@ void list_outages(const Archive& archive, OutageFilter filter,
   if (filter.until) {
     query.last = dates.saved(*filter.until);
   }
-  if (archive.renames->all_ids(filter.device).size() == 1) {
+  // With a subject, the read passes over the index alone.
+  if (filter.kinds == std::vector{OutageKind::broker} ||
+      filter.kinds == std::vector{OutageKind::gateway}) {
+    query.subject = name_of(filter.kinds.front());
+  } else if (archive.renames->all_ids(filter.device).size() == 1) {
     query.subject = filter.device;
   }
   archive.streams.read(std::move(query), std::make_shared<OutagePageReader>(

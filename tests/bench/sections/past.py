@@ -45,10 +45,10 @@ def record_outages(gateway: Gateway) -> None:
         gateway.snapshot()
 
 
-def slowest_page_ms(gateway: Gateway) -> float:
-    """A filter that finds little has to pass over every outage."""
+def slowest_page_ms(gateway: Gateway, counts: dict[str, int]) -> float:
+    """`counts` has the number of outages that each query must give."""
     delays = []
-    for query, count in (("", 100), (f"device={DEVICE}", OUTAGES_EACH), ("group=none", 0)):
+    for query, count in counts.items():
         elapsed, page = timed_ms(gateway, f"outages?{query}")
         assert len(page["outages"]) == count, query
         delays.append(elapsed)
@@ -71,7 +71,8 @@ def p99_during_uptime_ms(gateway: Gateway) -> float:
 
 def measure(runs: int) -> list[Figure]:
     week = Figure("A week of one field", "ms", 50)
-    page = Figure("A page among 100,000 outages, at worst", "ms", 50)
+    page = Figure("A page among 100,000 outages", "ms", 50)
+    fruitless = Figure("The same, for a group that has none", "ms", 50)
     uptime = Figure("Uptime of 10,000 devices", "ms", 500)
     others = Figure("GET p99 meanwhile", "ms", 5)
     with started_broker() as broker, started_gateway(broker, CONFIG) as gateway:
@@ -83,9 +84,11 @@ def measure(runs: int) -> list[Figure]:
             elapsed, reply = timed_ms(gateway, f"history/{device}?field=field7&since=8d")
             assert len(reply["buckets"]) >= QUARTERS
             week.add(OURS, elapsed)
-            page.add(OURS, slowest_page_ms(gateway))
+            counts = {"": 100, "group=g1": 100, f"device={DEVICE}": OUTAGES_EACH}
+            page.add(OURS, slowest_page_ms(gateway, counts))
+            fruitless.add(OURS, slowest_page_ms(gateway, {"group=none": 0}))
             elapsed, reply = timed_ms(gateway, "uptime?since=7d&limit=1000")
             assert len(reply["devices"]) == 1000
             uptime.add(OURS, elapsed)
             others.add(OURS, p99_during_uptime_ms(gateway))
-    return [week, page, uptime, others]
+    return [week, page, fruitless, uptime, others]

@@ -73,6 +73,8 @@ TEST_CASE("a broker that is away at the start is an outage, and a moment of conn
   rig.start(false);
   rig.wait(1min);
   CHECK(rig.outages() == Lines{"broker 3m..", "gateway 2m..3m", "gateway 0s..1m"});
+  CHECK(rig.outages({.kinds = {history::OutageKind::broker}}) == Lines{"broker 3m.."});
+  CHECK(rig.outages({.kinds = {history::OutageKind::gateway}}).size() == 2);
 }
 
 TEST_CASE("a bridge has one outage for all the devices behind it") {
