@@ -46,8 +46,9 @@ class GlobIndex {
           std::ranges::upper_bound(entries_, text, std::less<>{}, &Entry::start) - entries_.begin();
     }
     for (; end > 0; end = entries_[end - 1].shorter) {
-      if (glob_matches(entries_[end - 1].glob, text)) {
-        visit(entries_[end - 1].item);
+      const Entry& entry = entries_[end - 1];
+      if (may_end_alike(entry.glob, text) && glob_matches(entry.glob, text)) {
+        visit(entry.item);
       }
     }
   }
@@ -60,6 +61,11 @@ class GlobIndex {
     /// One past the nearest earlier entry whose start begins this one's, or 0.
     std::size_t shorter = 0;
   };
+
+  /// Saves most calls of `glob_matches` for a glob that begins with `*`.
+  static bool may_end_alike(std::string_view glob, std::string_view text) {
+    return glob.empty() || glob.back() == '*' || text.ends_with(glob.back());
+  }
 
   static std::size_t opening_of(std::string_view text) {
     return static_cast<unsigned char>(text.front());

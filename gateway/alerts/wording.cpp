@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "gateway/core/dates.hpp"
 #include "gateway/core/text.hpp"
 
 namespace edgestate::alerts {
@@ -22,13 +23,6 @@ std::string local_time(WallTime at) {
   localtime_r(&seconds, &parts);
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), "%a %d %b %H:%M %Z", &parts)};
-}
-
-std::optional<WallTime> date_of(Moment moment, const ClockState& clock) {
-  if (moment.is_known()) {
-    return clock.to_wall(moment.boot_time());
-  }
-  return moment.kind() == Moment::Kind::dated ? std::optional(moment.wall_time()) : std::nullopt;
 }
 
 /// "Freezer (Kitchen)".
@@ -80,8 +74,7 @@ std::string main_reading(const DeviceView& device, const Description& descriptio
 }
 
 std::string absence_text(const Alert& alert, const DeviceView& device, const ClockState& clock) {
-  const std::optional<Moment> heard = device.facts().last_heard;
-  const std::optional<WallTime> heard_at = heard ? date_of(*heard, clock) : std::nullopt;
+  const std::optional<WallTime> heard_at = date_of(device.facts().last_heard, clock);
   if (alert.flapping) {
     return "is flapping: it keeps dropping out and coming back";
   }
