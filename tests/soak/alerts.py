@@ -20,6 +20,8 @@ def alerts_config(receiver: Receiver) -> str:
         [alerts]
         hold = "0s"
         gather = "200ms"
+        # A step of the date would make a reminder due at the next start.
+        repeat = "0s"
 
         [[group]]
         name = "alarmed"

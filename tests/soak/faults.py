@@ -131,6 +131,11 @@ def reload(rig: Rig, random: Random) -> None:
     rig.check()
     _reload(rig, config(rig.receiver, ttl_s, cap_mib), "reloaded the groups")
     rig.model.ttl_s = ttl_s
+    # New settings reach the devices a slice at a time.
+    wait_for(
+        lambda: all(device["ttl_s"] == ttl_s for device in rig.gateway.devices(group="followed")),
+        "the new TTL",
+    )
     cap = cap_mib << 20
     wait_for(lambda: int(rig.gateway.stats()["store"]["used_bytes"]) <= cap, "the new cap")
 

@@ -37,6 +37,7 @@ def config(receiver: Receiver, ttl_s: int = FIRST_TTL_S, cap_mib: int = FIRST_CA
 
         [[group]]
         name = "marker"
+        ttl = "1h"
         pinned = true
 
         [[group]]

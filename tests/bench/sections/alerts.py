@@ -6,14 +6,13 @@ from contenders import started_broker, started_gateway
 from load import FLEET, fill_gateway, rss_bytes
 from results import OURS, Figure
 from sections.message_cpu import CONFIG, of_gateway
-from support import wait_for
+from support import Gateway, wait_for
 from support.receiver import Receiver
 
 RULES = 1000
 NO_RULES = "no rules"
 SECONDS = 10
 GATHER_S = 10
-GROUPS = "/api/v1/groups"
 
 
 def rule(number: int) -> str:
@@ -41,8 +40,12 @@ def message_cpu(figure: Figure, runs: int, devices: int = FLEET) -> None:
                 assert gateway.stats()["alerts"]["firing"] == 0
 
 
+def silent(gateway: Gateway) -> int:
+    return sum(group["silent"] for group in gateway.get_json("/api/v1/groups")["groups"])
+
+
 def mass_death(notifications: Figure, memory: Figure, devices: int = FLEET) -> None:
-    """A reload to a short TTL makes every device silent at the same moment."""
+    """A reload to a short TTL makes every device silent, as fast as the store can tell."""
     with Receiver() as receiver, started_broker() as broker:
         alerts = f'[alerts]\nhold = "5s"\ngather = {GATHER_S}\n[[notify]]\nurl = "{receiver.url}"\n'
         with started_gateway(broker, CONFIG + alerts) as gateway:
@@ -50,9 +53,9 @@ def mass_death(notifications: Figure, memory: Figure, devices: int = FLEET) -> N
             gateway.snapshot()
             before = rss_bytes(gateway.pid)
             gateway.reload(CONFIG.replace('ttl = "1h"', 'ttl = "1s"') + alerts)
+            wait_for(lambda: silent(gateway) == devices, "every device to fall silent")
             receiver.wait_request(1)
             time.sleep(3 * GATHER_S)  # For any notification that follows.
-            assert sum(group["silent"] for group in gateway.get_json(GROUPS)["groups"]) == devices
             notifications.add(OURS, len(receiver.requests))
             memory.add(OURS, (rss_bytes(gateway.pid) - before) / 2**20)
 
