@@ -122,11 +122,9 @@ class Loader {
   Tally load() {
     // The file's own order is much quicker to read, and nearly always everything fits.
     if (!load_in_file_order()) {
-      constexpr std::uint64_t least_round = 65536;
-      const auto round = static_cast<std::size_t>(least_round + tally_.loaded * 5 / 4);
       empty_store();
       tally_ = {};
-      load_by_worth(round);
+      load_by_worth();
     }
     return tally_;
   }
@@ -137,19 +135,24 @@ class Loader {
         [this](LogReader::Entry& entry) { return add(entry) == Outcome::applied; });
   }
 
-  /// Sorting all rows would take memory for each, so it goes in rounds of `most_at_once`.
-  void load_by_worth(std::size_t most_at_once) {
+  /// Ranking all rows at once would take memory for each, so it goes in rounds. Each reads the
+  /// whole log, so they grow as far as the store's own size allows.
+  void load_by_worth() {
+    constexpr std::size_t first_round = 65'536;
     std::optional<RankedRow> below;
-    std::vector<RankedRow> rows;
-    do {
-      rows = best_rows(below, most_at_once);
+    for (std::size_t round = first_round;;) {
+      const std::vector<RankedRow> rows = best_rows(below, round);
       for (const RankedRow& row : rows) {
         if (LogReader::Entry* entry = log_.read(row.second)) {
           add_or_leave_out(*entry, std::get<Claim>(row.first));
         }
         below = row;
       }
-    } while (rows.size() == most_at_once);
+      if (rows.size() < round) {
+        break;
+      }
+      round = std::max(4 * first_round, static_cast<std::size_t>(tally_.loaded));
+    }
     tally_.left_out = saved_devices_ - tally_.loaded;
   }
 

@@ -46,26 +46,24 @@ TEST_CASE("a smaller cap keeps the held, the pinned and the most recent, and los
   CHECK(Run(machine).report.devices == devices + 2);
 }
 
-TEST_CASE("small devices fill the room that far more large ones cannot" *
-          doctest::skip(slow_build)) {
-  // More than one round of the restore ranks at once.
-  constexpr int large = 70'000;
+TEST_CASE("a full group does not shut out an older device of another" * doctest::skip(slow_build)) {
+  // More than a restore ranks in one round.
+  constexpr int crowd = 70'000;
   Machine machine;
   {
     Run run(machine);
-    run.send("g/oldest", {number("n", 1)});
-    const std::string text(300, 'x');
-    for (int device = 0; device < large; ++device) {
+    run.send("other/oldest", {number("n", 1)});
+    for (int device = 0; device < crowd; ++device) {
       machine.pass(1ms);
-      run.send(id_of(device), {{"text", text}});
+      run.send(id_of(device), {number("n", 1)});
     }
     run.save();
   }
-  const Run run(machine, {.max_memory = 512 << 10});
-  CHECK(run.has(id_of(large - 1)));
+  const Run run(machine, {.groups = {{.name = "g", .options = {.max_memory = 64 << 10}}}});
+  CHECK(run.has(id_of(crowd - 1)));
   CHECK(!run.has(id_of(0)));
-  CHECK(run.has("g/oldest"));
-  CHECK(mentions(run.warnings(), "left out " + std::to_string(large + 1 - run.report.devices)));
+  CHECK(run.has("other/oldest"));
+  CHECK(mentions(run.warnings(), "left out " + std::to_string(crowd + 1 - run.report.devices)));
 }
 
 TEST_CASE("a store that churns at its cap restores whole into the same cap" *
