@@ -16,18 +16,18 @@ namespace {
 constexpr unsigned most_files_set_aside = 3;
 
 /// A checkpoint that took more than a few minutes' allowance would delay the next snapshot.
-int checkpoint_pages_for(std::uint64_t max_write_per_day) {
-  constexpr std::uint64_t least = 16;
-  constexpr std::uint64_t most = usual_checkpoint_pages;
-  const std::uint64_t pages = max_write_per_day / (24 * 60 / 5) / page_bytes;
-  return static_cast<int>(max_write_per_day == 0 ? most : std::clamp(pages, least, most));
+std::uint64_t checkpoint_bytes_for(std::uint64_t max_write_per_day) {
+  constexpr std::uint64_t least = 64 << 10;
+  const std::uint64_t in_five_minutes = max_write_per_day / (24 * 60 / 5);
+  return max_write_per_day == 0 ? usual_checkpoint_bytes
+                                : std::clamp(in_five_minutes, least, usual_checkpoint_bytes);
 }
 
 }  // namespace
 
 BatchWriter::BatchWriter(const std::filesystem::path& path, std::uint64_t max_write_per_day)
     : file_(path),
-      checkpoint_pages_(checkpoint_pages_for(max_write_per_day)),
+      checkpoint_bytes_(checkpoint_bytes_for(max_write_per_day)),
       vfs_([this](const FileChange& change) {
         result_.written_bytes += meter_.cost_of(change);
         return SQLITE_OK;
@@ -168,7 +168,7 @@ void BatchWriter::commit(const StreamWork* work) {
   // A change that someone waits for leaves the folding to a snapshot, if one comes soon enough.
   const bool is_awaited = kind_ == WriteKind::partial && work == nullptr;
   try {
-    if (log_ && !log_->checkpoint(is_awaited ? checkpoint_pages_ * 7 / 4 : checkpoint_pages_)) {
+    if (log_ && !log_->checkpoint(is_awaited ? checkpoint_bytes_ * 5 / 4 : checkpoint_bytes_)) {
       result_.wal_warning = "a reader holds a transaction open on " + file_.path().string() +
                             ", so its WAL grows until that ends";
     }
@@ -192,7 +192,7 @@ void BatchWriter::salvage_streams() {
     const std::uint64_t bytes = streams.record_size();
     log_->commit();
     result_.stream_bytes = bytes;
-    log_->checkpoint(checkpoint_pages_);
+    log_->checkpoint(checkpoint_bytes_);
   } catch (const std::exception& error) {
     result_.corruption_warning =
         "the history in " + damaged->string() + " could not be carried over: " + error.what();

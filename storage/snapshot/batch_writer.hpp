@@ -88,7 +88,7 @@ class BatchWriter {
   void fail(SnapshotFailure failure);
 
   SnapshotFile file_;
-  int checkpoint_pages_;
+  std::uint64_t checkpoint_bytes_;
   WriteResult result_;
   WriteMeter meter_;
   WatchedVfs vfs_;

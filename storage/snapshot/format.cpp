@@ -114,8 +114,8 @@ void set_version(Database& database, std::uint32_t version) {
   database.execute("PRAGMA user_version = " + std::to_string(version));
 }
 
-void begin_schema(Database& database, std::uint32_t version) {
-  database.execute("PRAGMA page_size = " + std::to_string(page_bytes));
+void begin_schema(Database& database, std::uint32_t version, std::size_t page_size) {
+  database.execute("PRAGMA page_size = " + std::to_string(page_size));
   // Outside the transaction, auto_vacuum would write a first page that has no identity yet.
   database.execute("BEGIN; PRAGMA auto_vacuum = FULL");
   database.execute("PRAGMA application_id = " + std::to_string(application_id));
@@ -129,14 +129,14 @@ void begin_schema(Database& database, std::uint32_t version) {
 }  // namespace
 
 void create_schema(Database& database) {
-  begin_schema(database, format_version);
+  begin_schema(database, format_version, page_bytes);
   database.execute(views_of_format_1);
   database.execute(views_of_format_2);
   database.execute("COMMIT");
 }
 
-void create_bare_schema(Database& database, std::uint32_t version) {
-  begin_schema(database, version);
+void create_bare_schema(Database& database, std::uint32_t version, std::size_t page_size) {
+  begin_schema(database, version, page_size);
   database.execute("COMMIT");
 }
 

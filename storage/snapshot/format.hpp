@@ -13,14 +13,18 @@ namespace edgestate::snapshot {
 
 inline constexpr std::uint32_t application_id = 0x45646753;  // "EdgS"
 inline constexpr std::uint32_t format_version = 2;
-inline constexpr std::size_t page_bytes = 4096;
+/// Of a new file. Each commit rewrites about five pages besides its rows, which is most of what a
+/// small fleet writes.
+inline constexpr std::size_t page_bytes = 2048;
+/// A file keeps these when it is upgraded.
+inline constexpr std::size_t page_bytes_of_format_1 = 4096;
 
 class Database;
 
 /// Gives an empty database its identity, tables and views, in one transaction.
 void create_schema(Database& database);
 /// The same for any version, but with no views, so that the schema fits the first page.
-void create_bare_schema(Database& database, std::uint32_t version);
+void create_bare_schema(Database& database, std::uint32_t version, std::size_t page_size);
 /// Brings a file of format 1 to format 2, in one transaction. It only adds.
 void upgrade_schema(Database& database);
 

@@ -13,7 +13,7 @@ namespace edgestate::snapshot {
 namespace {
 
 // A full disk has little room for the WAL, which takes each page that is deleted or moved.
-constexpr unsigned pages_shed_at_once = 16;
+constexpr unsigned bytes_shed_at_once = 64 << 10;
 // Forgetting a field set only means that it is written again.
 constexpr std::size_t most_remembered_sets = 8192;
 
@@ -46,11 +46,11 @@ int note_wal_size(void* pages, sqlite3* /*connection*/, const char* /*name*/, in
 // Shrinking the file means moving pages, and the log soon grows back into those that a compaction
 // frees. So it shrinks only when the fleet has, or when the disk is full.
 unsigned pages_to_give_back(void* shedding, const char* /*name*/, unsigned pages,
-                            unsigned free_pages, unsigned /*page_size*/) {
+                            unsigned free_pages, unsigned page_size) {
   if (*static_cast<bool*>(shedding)) {
-    return std::min(free_pages, 2 * pages_shed_at_once);
+    return std::min(free_pages, 2 * bytes_shed_at_once / page_size);
   }
-  constexpr unsigned slack_pages = (4 << 20) / page_bytes;
+  const unsigned slack_pages = (4 << 20) / page_size;
   const unsigned used = pages - free_pages;
   return free_pages > used + used / 4 + slack_pages ? free_pages : 0;
 }
@@ -59,6 +59,7 @@ unsigned pages_to_give_back(void* shedding, const char* /*name*/, unsigned pages
 
 LogWriter::LogWriter(const std::string& path, const char* vfs)
     : database_(open_for_writing(path, vfs)),
+      page_size_(database_.integer("PRAGMA page_size")),
       insert_row_(database_, "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"),
       insert_field_set_(database_, "INSERT INTO field_sets VALUES (?, ?, ?)"),
       replace_record_(database_, "REPLACE INTO records VALUES (?, ?, ?, ?, ?)"),
@@ -142,7 +143,7 @@ std::uint64_t LogWriter::commit() {
 }
 
 std::pair<std::uint64_t, std::uint64_t> LogWriter::shed_history() {
-  constexpr std::uint64_t step = std::uint64_t{pages_shed_at_once} * page_bytes;
+  constexpr std::uint64_t step = bytes_shed_at_once;
   database_.execute("BEGIN IMMEDIATE");
   StreamTables streams(database_);
   const std::uint64_t before = streams.bytes();
@@ -154,8 +155,8 @@ std::pair<std::uint64_t, std::uint64_t> LogWriter::shed_history() {
   return {before, after};
 }
 
-bool LogWriter::checkpoint(int least_pages) {
-  if (wal_pages_ < least_pages) {
+bool LogWriter::checkpoint(std::uint64_t least_bytes) {
+  if (wal_pages_ * page_size_ < least_bytes) {
     return true;
   }
   const auto run = [this](int mode, int* held, int* copied) {
@@ -171,7 +172,8 @@ bool LogWriter::checkpoint(int least_pages) {
     return false;
   }
   // A WAL of the usual size stays, as overwriting it spares the file system's own journal.
-  if (held > 2 * usual_checkpoint_pages && !run(SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr)) {
+  if (held * page_size_ > 2 * usual_checkpoint_bytes &&
+      !run(SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr)) {
     return false;
   }
   wal_pages_ = 0;

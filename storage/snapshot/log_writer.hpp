@@ -12,7 +12,7 @@
 namespace edgestate::snapshot {
 
 /// Small snapshots keep rewriting the same few pages, which a later checkpoint copies only once.
-inline constexpr int usual_checkpoint_pages = 256;
+inline constexpr std::uint64_t usual_checkpoint_bytes = std::uint64_t{1} << 20;
 
 /// A connection that writes to the file. After a `DatabaseError` it is good only for destroying,
 /// which rolls back.
@@ -35,8 +35,8 @@ class LogWriter {
   /// the streams before and after.
   std::pair<std::uint64_t, std::uint64_t> shed_history();
 
-  /// Folds the WAL into the file, if it has `least_pages`. Returns false if a reader is in the way.
-  bool checkpoint(int least_pages);
+  /// Folds the WAL into the file, if it has `least_bytes`. Returns false if a reader is in the way.
+  bool checkpoint(std::uint64_t least_bytes);
   /// Makes closing leave the file and its WAL as they are.
   void abandon();
 
@@ -45,6 +45,7 @@ class LogWriter {
   std::int64_t field_set_of(const std::string& names);
 
   Database database_;
+  std::uint64_t page_size_;
   Statement insert_row_;
   Statement insert_field_set_;
   Statement replace_record_;

@@ -142,7 +142,8 @@ class EntryCursor {
 
 }  // namespace
 
-StreamTables::StreamTables(Database& database) : database_(database) {
+StreamTables::StreamTables(Database& database)
+    : database_(database), page_size_(database.integer("PRAGMA page_size")) {
   Statement size(database_, "SELECT * FROM stream_size");
   if (size.step()) {
     recorded_pages_ = size.integer(1);
@@ -160,7 +161,7 @@ std::int64_t StreamTables::used_pages() {
 
 std::uint64_t StreamTables::bytes() {
   return static_cast<std::uint64_t>(std::max<std::int64_t>(used_pages() - other_pages_, 0)) *
-         page_bytes;
+         page_size_;
 }
 
 void StreamTables::write(const StreamWork& work) {
@@ -270,7 +271,7 @@ bool StreamTables::thin_outages(double share) {
 
 std::uint64_t StreamTables::record_size() {
   const std::uint64_t size = bytes();
-  const auto pages = static_cast<std::int64_t>(size / page_bytes);
+  const auto pages = static_cast<std::int64_t>(size / page_size_);
   if (pages != recorded_pages_) {
     const std::int64_t number = 1;
     Statement(database_, "REPLACE INTO stream_size VALUES (?, ?, ?)")

@@ -46,6 +46,7 @@ class StreamTables {
 
   Database& database_;
   Checksum checksum_;
+  std::uint64_t page_size_;
   std::int64_t recorded_pages_ = 0;
   /// The pages in use that are not the streams'.
   std::int64_t other_pages_ = 0;

@@ -153,7 +153,7 @@ class Load {
 
 /// Mostly a few snapshots' worth; now and then enough to reach into a checkpoint.
 unsigned changes_before_crash(std::mt19937& random) {
-  return static_cast<unsigned>(random() % (random() % 4 == 0 ? 900 : 150));
+  return static_cast<unsigned>(random() % (random() % 4 == 0 ? 1800 : 300));
 }
 
 [[noreturn]] void load_until_killed(Machine& machine, Load& load, unsigned changes) {

@@ -6,11 +6,11 @@ namespace edgestate::test {
 namespace {
 
 constexpr int fleet = 2000;
-constexpr std::size_t page = 4096;
+constexpr std::size_t page = 2048;
 /// The schema and the tables' roots come first.
-constexpr std::size_t roots = 11;
+constexpr std::size_t roots = 14;
 
-/// Leaves a file of about 50 pages, with no WAL, and returns its bytes.
+/// Leaves a file of about 100 pages, with no WAL, and returns its bytes.
 std::string save_fleet(Machine& machine) {
   {
     Run run(machine);

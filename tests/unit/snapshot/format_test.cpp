@@ -143,8 +143,8 @@ TEST_CASE("this build writes format 2, row for row") {
   const fs::path sample = machine.folder / "sample.db";
   fs::copy(FORMAT_2_FILE, sample);
   for (const std::string table :
-       {"pragma_application_id", "pragma_user_version", "sqlite_schema", "boots", "field_sets",
-        "log", "records", "outage_log", "bucket_log", "stream_size"}) {
+       {"pragma_application_id", "pragma_page_size", "pragma_user_version", "sqlite_schema",
+        "boots", "field_sets", "log", "records", "outage_log", "bucket_log", "stream_size"}) {
     CAPTURE(table);
     CHECK(query(machine.file(), "SELECT * FROM " + table) ==
           query(sample, "SELECT * FROM " + table));
@@ -224,7 +224,12 @@ TEST_CASE("a disk that fills at each step of the upgrade loses nothing") {
 
 TEST_CASE("a file of format 1 that has lost its first page opens whole") {
   Machine machine;
-  write_file(machine.file(), read_file(FORMAT_1_FILE).replace(0, 4096, 4096, 'x'));
+  fs::copy(FORMAT_1_FILE, machine.file());
+  SUBCASE("as it is") {}
+  SUBCASE("upgraded") {
+    check_sample(machine);
+  }
+  write_file(machine.file(), read_file(machine.file()).replace(0, 4096, 4096, 'x'));
   CHECK(Run(machine).report.devices == 7);
 }
 

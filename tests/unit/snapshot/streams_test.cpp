@@ -172,7 +172,7 @@ TEST_CASE("past the size limit the oldest buckets go, then the outages of a flap
   const std::string used =
       "SELECT page_count - freelist_count FROM pragma_page_count, "
       "pragma_freelist_count";
-  CHECK(std::stoul(query(machine.file(), used).at(0)) <= limit / 4096 + 14);
+  CHECK(std::stoul(query(machine.file(), used).at(0)) <= limit / 2048 + 16);
 
   run.streams().set_max_bytes(0);
   put_outages(run, 9000, 1, "g/a");
@@ -262,7 +262,7 @@ TEST_CASE("the intact history of a corrupt file is carried over") {
     file.at(file.find("a reading")) = 'A';
   }
   SUBCASE("the first page is lost") {
-    file.replace(0, 4096, 4096, 'x');
+    file.replace(0, 2048, 2048, 'x');
   }
   SUBCASE("an outage is damaged") {
     file.at(file.find("an outage")) = 'A';
