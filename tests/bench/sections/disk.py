@@ -1,11 +1,13 @@
 """Bytes written to disk, as /proc/PID/io counts them."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
-from contenders import redis_peers, started_broker, started_gateway
-from load import FLEET, fill_gateway, proc_bytes
+from contenders import redis_peers, scratch, started_broker, started_gateway
+from load import FLEET, fill_gateway, proc_bytes, tool_figures
 from results import OURS, Figure
-from support import wait_for
+from support import device_path, wait_for
+from support.control import desire, release_lease, take_lease
 from support.redis import RedisServer
 
 CONFIG = '[snapshot]\ninterval = "1d"\n[[group]]\nname = "default"\nttl = "1d"\n'
@@ -58,6 +60,31 @@ def of_gateway(pattern: Pattern) -> Writes:
         return Writes(each, changed_json / pattern.snapshots, largest, live_json)
 
 
+def home_days() -> list[float]:
+    """In simulated time, as history is written by the quarter of an hour."""
+    with scratch() as folder:
+        return tool_figures("home_days", {"devices": HOME.devices, "db": f"{folder}/home.db"})
+
+
+def of_one_change(dirty: int) -> int:
+    """The most that a desired value, a lease or a registry entry writes."""
+    with started_broker() as broker, started_gateway(broker, CONFIG) as gateway:
+        fill_gateway(gateway, dirty, devices=dirty)
+        marks = [written(gateway.pid)]
+        for number in range(100):
+            device = f"barn/valve-{number}"
+            lease = take_lease(gateway, device)["lease"]
+            marks.append(written(gateway.pid))
+            assert desire(gateway, device, {"open": True}, lease=lease).status == 200
+            marks.append(written(gateway.pid))
+            release_lease(gateway, lease)
+            marks.append(written(gateway.pid))
+            named = gateway.request("PATCH", device_path(device, "registry"), {"name": "Valve"})
+            assert named.status == 200
+            marks.append(written(gateway.pid))
+        return max(after - before for before, after in pairwise(marks))
+
+
 def wait_for_rewrite(server: RedisServer) -> None:
     wait_for(lambda: server.info()["aof_rewrite_in_progress"] == "0", "the log's rewrite")
 
@@ -91,15 +118,20 @@ def measure(runs: int) -> list[Figure]:
     redis = redis_peers()[0].name
     ratio = Figure("Written a snapshot, 1% of 100,000 changed", "× their JSON", 4)
     size = Figure("Largest size of the file and its WAL then", "MiB")
-    home = Figure("Written by a 100-device home", "MB a day", charted=True)
+    home = Figure("Written by a 100-device home", "MB a day", 100, charted=True)
+    expiring = Figure("The same, once old history expires", "MB a day", 100)
+    change = Figure("Written for a desired value, lease or registry entry, at most", "KiB", 128)
     megabytes_a_day = SNAPSHOTS_A_DAY / 1e6
     for _ in range(runs):
         writes = of_gateway(ONE_PER_CENT)
         ratio.add(OURS, writes.written / writes.changed_json)
         size.add(OURS, writes.largest_file / (1 << 20))
         size.limit = 3 * writes.live_json / (1 << 20) + 8
-        home.add(OURS, of_gateway(HOME).written * megabytes_a_day)
+        first_day, later_day = home_days()
+        home.add(OURS, first_day / 1e6)
+        expiring.add(OURS, later_day / 1e6)
+        change.add(OURS, of_one_change(FLEET // 2) / 1024)
         for name, of_redis in ((f"{redis} RDB", of_redis_rdb), (f"{redis} AOF", of_redis_aof)):
             ratio.add(name, of_redis(ONE_PER_CENT) / writes.changed_json)
             home.add(name, of_redis(HOME) * megabytes_a_day)
-    return [ratio, size, home]
+    return [ratio, size, home, expiring, change]
