@@ -216,7 +216,7 @@ Finding Alerts::presence_of(const DeviceView& device) const {
   const std::string_view bridge = device.facts().bridge;
   const bool is_a_bridge = tracker_.tracks(subject_of(device.id(), built_in_rule::bridge));
   const bool out_of_sight = !broker_connected_ || presence.reason == Reason::bridge ||
-                            (!bridge.empty() && is_down(bridge, device.now())) ||
+                            is_down(bridge, device.now()) ||
                             (is_a_bridge && is_down(device.id(), device.now()));
   if (out_of_sight) {
     return Finding::unknown;
@@ -306,15 +306,18 @@ void Alerts::assess_reading(const Subject& subject, const DeviceView& device,
 }
 
 void Alerts::assess_bridge(std::string_view bridge, BootTime now) {
+  const std::optional<DeviceView> found = store_.find(bridge, now, Scope::stored);
   Finding finding = is_down(bridge, now) ? Finding::bad : Finding::good;
   if (is_muted(bridge, now)) {
     if (finding == Finding::bad) {
       request_sweep(now + slow_recheck);
     }
     finding = Finding::unwatched;
-  } else if (!store_.find(bridge, now, Scope::stored)) {
+  } else if (!found) {
     finding = Finding::unwatched;
-  } else if (!broker_connected_) {
+  } else if (!broker_connected_ || found->facts().offline == OfflineMark::with_bridge ||
+             is_down(found->facts().bridge, now)) {
+    // A bridge behind a dead bridge is covered by that one's alert.
     finding = Finding::unknown;
   }
   Terms terms = lasting_trouble();
@@ -330,6 +333,9 @@ const LimitRule* Alerts::rule_for(const Subject& subject, const Description& des
 }
 
 bool Alerts::is_down(std::string_view bridge, BootTime now) const {
+  if (bridge.empty()) {
+    return false;
+  }
   const std::optional<DeviceView> found = store_.find(bridge, now, Scope::stored);
   return found && found->facts().offline != OfflineMark::none;
 }

@@ -181,6 +181,17 @@ TEST_CASE("a dead bridge is one alert, and who stays away after it is back gets 
   CHECK(home.pass(4min) == Lines{"not_reporting d0 firing"});
 }
 
+TEST_CASE("a bridge behind a dead bridge raises no alert of its own") {
+  Home home;
+  home.report("inner", true, "t", "outer");
+  home.report("leaf", true, "t", "inner");
+  home.say("outer", Evidence::offline);
+  home.say("inner", Evidence::offline);
+  CHECK(home.pass(1h) == Lines{"bridge outer firing"});
+  home.say("outer", Evidence::online);
+  CHECK(home.pass(2min) == Lines{"bridge outer resolved", "bridge inner firing"});
+}
+
 TEST_CASE("a lost broker neither raises a device's alert nor ends one") {
   Home home;
   home.report("dead");
