@@ -58,6 +58,9 @@ void Parser::parse() {
   if (in_tag_) {
     refuse_name("the statement", scanner_.take_name());
   }
+  if (!tuples_.empty()) {
+    throw Unsupported("a tuple, other than after in");
+  }
   result_.variables_ = static_cast<std::uint16_t>(variables_.size());
   result_.nodes_.shrink_to_fit();
   result_.constants_.shrink_to_fit();
@@ -202,7 +205,11 @@ Parser::Index Parser::comparison() {
     if (*found == Node::not_in) {
       scanner_.expect("in");
     }
-    parts.push_back(add(Kind::comparison, {sum()}, *found));
+    const Index operand = sum();
+    if (*found >= Node::in) {
+      tuples_.erase(operand);
+    }
+    parts.push_back(add(Kind::comparison, {operand}, *found));
   }
   return parts.size() == 1 ? parts[0] : add(Kind::compare, parts);
 }
@@ -278,6 +285,9 @@ Parser::Index Parser::primary() {
   }
   if (scanner_.accept("(")) {
     const Index node = nested(&Parser::expression);
+    if (scanner_.accept(",")) {
+      return *tuples_.insert(collection(Kind::list, ")", {node})).first;
+    }
     scanner_.expect(")");
     return node;
   }
@@ -330,8 +340,7 @@ Parser::Index Parser::with_items(Index subject) {
   }
 }
 
-Parser::Index Parser::collection(Kind kind, std::string_view closer) {
-  Children parts;
+Parser::Index Parser::collection(Kind kind, std::string_view closer, Children parts) {
   while (!scanner_.accept(closer)) {
     parts.push_back(nested(&Parser::expression));
     if (kind == Kind::dict) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -46,7 +47,7 @@ class Parser {
 
   Index named(std::string_view name);
   Index with_items(Index subject);
-  Index collection(Node::Kind kind, std::string_view closer);
+  Index collection(Node::Kind kind, std::string_view closer, Children parts = {});
   /// `open` says that a bracket was taken, and so arguments follow.
   Index call(std::size_t function, Index subject, bool open);
 
@@ -55,6 +56,8 @@ class Parser {
   std::vector<std::string_view> variables_{"value", "value_json"};
   std::size_t depth_ = 0;
   bool in_tag_ = false;
+  /// A tuple is kept as a list, which is the same only after `in`. These are the others.
+  std::set<Index> tuples_;
 };
 
 }  // namespace edgestate::templates

@@ -91,10 +91,19 @@ Datum Renderer::convert(simdjson::dom::element json) {
   }
 }
 
-Datum Renderer::run(const Template& program) {
+void Renderer::begin_run() {
   payload_steps_left_ -= steps_lent_ - work_.steps_left();
   steps_lent_ = std::min(payload_steps_left_, max_template_steps);
   work_.begin(steps_lent_);
+}
+
+Datum Renderer::run_none() {
+  begin_run();
+  return payload_;
+}
+
+Datum Renderer::run(const Template& program) {
+  begin_run();
   program_ = &program;
   variables_.resize(program.variables_);
   variables_[Node::value] = payload_;

@@ -30,12 +30,15 @@ class Renderer {
 
   /// The value that the template prints; undefined if it failed.
   Datum run(const Template& program);
+  /// As for `{{ value }}`, where there is no template.
+  Datum run_none();
   /// That value as text, with whitespace trimmed; empty if it failed.
   std::string_view print(const Datum& result);
   /// Why the last run failed, or empty.
   std::string_view failure() const { return work_.failure(); }
 
  private:
+  void begin_run();
   Datum convert(simdjson::dom::element json);
   const Node* node_at(std::uint16_t index) const;
   Datum evaluate(const Node& node);

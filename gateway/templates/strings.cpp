@@ -18,6 +18,10 @@ constexpr Capitals capitals[] = {{U'A', U'Z', 32}, {U'À', U'Ö', 32}, {U'Ø', U
                                  {U'Α', U'Ρ', 32}, {U'Σ', U'Ω', 32}, {U'Ѐ', U'Џ', 80},
                                  {U'А', U'Я', 32}};
 
+bool is_whitespace(char byte) {
+  return static_cast<unsigned char>(byte) <= ' ' && whitespace.find(byte) != whitespace.npos;
+}
+
 bool continues_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
 }
@@ -32,11 +36,17 @@ bool take_sign(std::string_view& text) {
 }  // namespace
 
 std::string_view strip_left(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(whitespace), text.size()));
+  while (!text.empty() && is_whitespace(text.front())) {
+    text.remove_prefix(1);
+  }
+  return text;
 }
 
 std::string_view strip_right(std::string_view text) {
-  return text.substr(0, text.find_last_not_of(whitespace) + 1);
+  while (!text.empty() && is_whitespace(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
 }
 
 std::string_view strip(std::string_view text) {

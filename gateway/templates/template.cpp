@@ -45,9 +45,4 @@ std::optional<std::vector<std::string_view>> Template::picked_keys() const {
   return keys;
 }
 
-std::size_t Template::heap_bytes() const {
-  return nodes_.capacity() * sizeof(Node) + constants_.capacity() * sizeof(Datum) +
-         strings_.capacity();
-}
-
 }  // namespace edgestate::templates

@@ -64,8 +64,6 @@ class Template {
   /// the payload, up to the first array. There are none if it is the whole payload.
   std::optional<std::vector<std::string_view>> picked_keys() const;
 
-  std::size_t heap_bytes() const;
-
  private:
   friend class Parser;
   friend class Renderer;

@@ -169,6 +169,7 @@ class Generator(random.Random):
             lambda: f"{self.number(depth)} {operator} {self.number(depth)} < {self.number(depth)}",
             lambda: f"({self.any(depth)}) {self.choice(['in', 'not in'])} ({self.any(depth)})",
             lambda: f"(({self.any(depth)}) is {self.choice(['', 'not '])}{test})",
+            lambda: f"({self.any(depth)}) in ({self.any(0)}, {self.any(0)})",
             lambda: f"not {self.truth(depth)}",
             lambda: f"({self.any(depth)}) {self.choice(['and', 'or'])} {self.truth(depth)}",
             lambda: f"is_number({self.any(depth)})",

@@ -91,6 +91,7 @@ TEST_CASE("what is not supported is named") {
   CHECK(refusal("{{ value | tojson(indent=2) }}") == "these arguments to tojson");
   CHECK(refusal("{{ value | replace('a') }}") == "these arguments to replace");
   CHECK(refusal("{{ '%.1f' % value }}") == "formatting with %");
+  CHECK(refusal("{{ (1, 2) }}") == "a tuple, other than after in");
   CHECK(refusal("{{ 2 ** 3 }}") == "the syntax at \"** 3 }}\"");
   CHECK(refusal("{{ value[1:] }}") == "the syntax at \":] }}\"");
   CHECK(refusal("{% if value %}on") == "a template that ends too early");
