@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "gateway/core/text.hpp"
-#include "gateway/decode/custom.hpp"
+#include "gateway/decode/discovery/discovery.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/source_bridge.hpp"
 #include "gateway/decode/source_plan.hpp"
@@ -17,8 +17,6 @@ namespace edgestate::decode {
 struct RunningSource {
   explicit RunningSource(const PlannedSource& planned)
       : selection(planned.config),
-        decoder(planned.preset != nullptr ? planned.preset->make(planned.config)
-                                          : make_custom_decoder(planned.config)),
         stats{.name = planned.config.name.empty() ? planned.config.preset : planned.config.name,
               .preset = planned.config.preset} {}
 
@@ -31,6 +29,9 @@ struct RunningSource {
 };
 
 namespace {
+
+/// Of availability, such as {"state":"offline"}.
+constexpr std::size_t longest_word = 24;
 
 template <typename Decode>
 Verdict run_decoding(Decoding& decoding, const Message& message, const Routing& routing,
@@ -60,8 +61,17 @@ std::string advice_of(const RunningSource& source) {
 }  // namespace
 
 struct Router::Impl {
-  Impl(const SourcesConfig& config, const Environment& environment)
-      : plan(config), own_topics(config.publish_prefix + "/"), decoding(environment) {}
+  Impl(const SourcesConfig& config, const Environment& environment, Impl* previous)
+      : plan(config),
+        own_topics(config.publish_prefix + "/"),
+        decoding(environment),
+        discovery(plan, filters, environment,
+                  previous != nullptr ? &previous->discovery : nullptr) {}
+
+  Routed give_to_sources(const Message& message, const Route& first);
+  Routed give_to_source(const Message& message, const Route& route);
+  Routed give_to_entities(const Message& message, std::size_t source);
+  void replay_kept_messages(BootTime now);
 
   SourcePlan plan;
   std::string own_topics;
@@ -73,12 +83,77 @@ struct Router::Impl {
   bool has_stepped = false;
   SourceConfig no_lists;
   Selection everything{no_lists};
+  discovery::Discovery discovery;
 };
 
+Routed Router::Impl::give_to_sources(const Message& message, const Route& first) {
+  if (!first.is_shared) {
+    return give_to_source(message, first);
+  }
+  Routed routed;
+  for (const Route& route : plan.routes) {
+    if (route.is_shared && route.filter == first.filter) {
+      const Routed result = give_to_source(message, route);
+      if (&route == &first || result.verdict.applied()) {
+        routed = result;
+      }
+    }
+  }
+  return routed;
+}
+
+Routed Router::Impl::give_to_source(const Message& message, const Route& route) {
+  RunningSource& source = sources[route.source];
+  ++source.stats.messages;
+  const Routing routing = routing_of(plan.sources[route.source], route, source.selection, levels);
+  const Verdict verdict = run_decoding(decoding, message, routing, [&] {
+    if (!is_valid_utf8(message.topic)) {
+      throw Rejection("the topic is not valid UTF-8");
+    }
+    if (route.is_bridge) {
+      return decode_bridge_topic(decoding);
+    }
+    // "base/#" matches "base" too.
+    if (route.chatter || routing.levels.empty()) {
+      return not_state();
+    }
+    return source.decoder->decode(decoding);
+  });
+  const std::uint32_t late_readings = decoding.late_readings();
+  if (late_readings > 0) {
+    source.late_readings += late_readings;
+    source.late_device = decoding.id();
+  }
+  return {verdict, source.stats.name, route.filter, decoding.distrusted_time(), late_readings};
+}
+
+Routed Router::Impl::give_to_entities(const Message& message, std::size_t source) {
+  const Verdict verdict = run_decoding(
+      decoding, message, {.selection = &everything, .bridge = plan.sources[source].bridge},
+      [this] { return discovery.read(decoding); });
+  return {verdict, sources[source].stats.name, discovery.matched_topic()};
+}
+
+void Router::Impl::replay_kept_messages(BootTime now) {
+  while (const auto kept = discovery.next_replay()) {
+    const Message message{
+        .topic = kept->first, .payload = kept->second, .replayed = true, .arrived = now};
+    split_levels(message.topic, levels);
+    if (const std::optional<std::size_t> source = discovery.begin(message, levels)) {
+      give_to_entities(message, *source);
+    }
+  }
+}
+
 Router::Router(const SourcesConfig& config, const Environment& environment, const Router* previous)
-    : impl_(std::make_unique<Impl>(config, environment)) {
+    : impl_(std::make_unique<Impl>(config, environment,
+                                   previous != nullptr ? previous->impl_.get() : nullptr)) {
   for (const PlannedSource& planned : impl_->plan.sources) {
-    impl_->sources.emplace_back(planned);
+    const std::size_t index = impl_->sources.size();
+    RunningSource& source = impl_->sources.emplace_back(planned);
+    source.decoder = planned.config.preset == "discovery"
+                         ? impl_->discovery.add_source(index, source.selection, impl_->own_topics)
+                         : make_source_decoder(planned);
   }
   for (const Route& route : impl_->plan.routes) {
     impl_->filters.add(route.filter);
@@ -101,65 +176,50 @@ Router::Router(const SourcesConfig& config, const Environment& environment, cons
 
 Router::~Router() = default;
 
+void Router::connect(Subscriber& subscriber, BootTime now) {
+  impl_->discovery.connect(subscriber, now);
+}
+
+void Router::trace_entities(std::vector<EntityTrace>& traces) {
+  impl_->discovery.trace_into(&traces);
+}
+
+void Router::notice_device(std::string_view id) {
+  impl_->discovery.notice_device(id);
+}
+
 Routed Router::take(const Message& message) {
   Impl& self = *impl_;
   if (message.topic.starts_with(self.own_topics)) {
     return {ignored("the topic is under the gateway's own publish_prefix")};
   }
   split_levels(message.topic, self.levels);
+  const std::optional<std::size_t> reader = self.discovery.begin(message, self.levels);
   const std::optional<std::size_t> match = self.filters.first_match(self.levels);
-  if (!match) {
-    return {{Verdict::Kind::unclaimed, "no source takes this topic"}};
+  const Route* route = match ? &self.plan.routes[*match] : nullptr;
+  const bool may_look_alike = route != nullptr && is_esphome_at_root(self.plan, *route);
+
+  Routed routed{{Verdict::Kind::unclaimed, "no source takes this topic"}};
+  if (route != nullptr &&
+      !(may_look_alike && self.discovery.only_looks_like_esphome(message.topic))) {
+    routed = self.give_to_sources(message, *route);
   }
-  const Route& first = self.plan.routes[*match];
-  if (!first.is_shared) {
-    return take_by(first, message);
+  // An entity may yet be announced for it, unless it is another source's state.
+  if (!routed.verdict.applied() || may_look_alike || message.payload.size() <= longest_word) {
+    self.discovery.keep(message);
   }
-  Routed routed;
-  for (const Route& route : self.plan.routes) {
-    if (route.is_shared && route.filter == first.filter) {
-      const Routed result = take_by(route, message);
-      if (&route == &first || result.verdict.applied()) {
-        routed = result;
-      }
-    }
+  if (reader) {
+    ++self.sources[*reader].stats.messages;
+    const Routed read = self.give_to_entities(message, *reader);
+    routed = routed.verdict.applied() && !read.verdict.applied() ? routed : read;
   }
+  self.discovery.finish();
+  self.replay_kept_messages(message.arrived);
   return routed;
 }
 
-Routed Router::take_by(const Route& route, const Message& message) {
-  Impl& self = *impl_;
-  RunningSource& source = self.sources[route.source];
-  ++source.stats.messages;
-  const PlannedSource& planned = self.plan.sources[route.source];
-  const Routing routing{.source = planned.id_prefix,
-                        .selection = &source.selection,
-                        .base = route.base_levels > 0 ? std::string_view(planned.base) : "",
-                        .levels = Levels(self.levels).subspan(route.base_levels),
-                        .filter = route.role,
-                        .bridge = planned.bridge};
-  const Verdict verdict = run_decoding(self.decoding, message, routing, [&] {
-    if (!is_valid_utf8(message.topic)) {
-      throw Rejection("the topic is not valid UTF-8");
-    }
-    if (route.is_bridge) {
-      return decode_bridge_topic(self.decoding);
-    }
-    // "base/#" matches "base" too.
-    if (route.chatter || routing.levels.empty()) {
-      return not_state();
-    }
-    return source.decoder->decode(self.decoding);
-  });
-  const std::uint32_t late_readings = self.decoding.late_readings();
-  if (late_readings > 0) {
-    source.late_readings += late_readings;
-    source.late_device = self.decoding.id();
-  }
-  return {verdict, source.stats.name, route.filter, self.decoding.distrusted_time(), late_readings};
-}
-
 void Router::step(BootTime now) {
+  impl_->discovery.step(now);
   if (!std::exchange(impl_->has_stepped, true)) {
     run_decoding(impl_->decoding, {.arrived = now}, {}, [&] {
       drop_undeclared_bridges(impl_->decoding, impl_->plan);

@@ -8,8 +8,10 @@
 #include <vector>
 
 #include "gateway/decode/command_topic.hpp"
+#include "gateway/decode/entity_trace.hpp"
 #include "gateway/decode/environment.hpp"
 #include "gateway/decode/source_config.hpp"
+#include "gateway/decode/subscriber.hpp"
 #include "gateway/decode/verdict.hpp"
 
 namespace edgestate {
@@ -26,9 +28,7 @@ struct SourceStats {
 
 namespace decode {
 
-struct Route;
-
-/// What a router made of a message. Its text lasts as long as the router.
+/// What a router made of a message. Its text lasts until the next message.
 struct Routed {
   Verdict verdict;
   /// The source that took it and the filter that matched; empty if none did.
@@ -38,7 +38,8 @@ struct Routed {
   std::uint32_t late_readings = 0;
 };
 
-/// Gives each message to the one source that takes its topic.
+/// Gives each message to the one source that takes its topic, and to the discovered entities that
+/// read it.
 class Router {
  public:
   /// `environment` must outlive it. Sources that `previous` has too go on with its counts.
@@ -47,6 +48,13 @@ class Router {
   ~Router();
   Router(const Router&) = delete;
   Router& operator=(const Router&) = delete;
+
+  /// Lets discovery subscribe to the topics that it knows and learns.
+  void connect(Subscriber& subscriber, BootTime now);
+  /// Adds to `traces` what each discovered entity makes of a message.
+  void trace_entities(std::vector<EntityTrace>& traces);
+  /// Says that an id has become a device, which discovery may have a description of.
+  void notice_device(std::string_view id);
 
   Routed take(const Message& message);
   /// Gives each source its `Decoder::step`.
@@ -60,8 +68,6 @@ class Router {
   std::vector<SourceStats> stats() const;
 
  private:
-  Routed take_by(const Route& route, const Message& message);
-
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };
