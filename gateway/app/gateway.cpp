@@ -136,6 +136,7 @@ void Gateway::connect(const std::optional<LastRun>& last_run) {
   start.filters = subscription_filters(config_.sources);
   LinkListener* const listener = this;
   link_.emplace(loop_, config_.mqtt, std::move(start), listener);
+  ingest_.connect(*this, boot_now());
 }
 
 BootTime Gateway::now() const {

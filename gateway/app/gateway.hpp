@@ -29,7 +29,7 @@ namespace edgestate {
 ///
 /// A part that reacts to changes is a member here. It listens to the store, whose `on_broker` tells
 /// it of each connection, sends through `publisher()`, and gets its slices of work from `work()`.
-class Gateway : private control::Host, private LinkListener {
+class Gateway : private control::Host, private LinkListener, private Subscriber {
  public:
   /// Restores, binds and starts to connect, in that order. Throws if it cannot.
   Gateway(Config config, std::function<Config()> read_config);
@@ -55,6 +55,9 @@ class Gateway : private control::Host, private LinkListener {
   void on_connection(bool connected, BootTime at) override;
   void on_older_save(BootTime at) override;
   void on_memory(const LinkMemory& memory) override;
+
+  bool add_topic(std::string_view topic) override { return link_->add_topic(topic); }
+  void drop_topic(std::string_view topic) override { link_->drop_topic(topic); }
 
   void tick();
   void report_health(const SnapshotStatus& snapshot);

@@ -12,6 +12,7 @@ target_link_libraries(edgestate_cli PRIVATE
   edgestate_export
   edgestate_mqtt
   edgestate_replay
+  edgestate_snapshot
   edgestate_units
   CLI11::CLI11
   fmt::fmt

@@ -8,6 +8,7 @@
 
 #include "gateway/cli/commands.hpp"
 #include "gateway/cli/config_flags.hpp"
+#include "gateway/cli/known_configs.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/ingest/ingest.hpp"
 #include "gateway/units/units.hpp"
@@ -21,6 +22,7 @@ struct Request {
   std::string topic;
   std::string payload;
   bool retained = false;
+  std::optional<std::string> discovery;
 };
 
 void print_line(std::string_view label, std::string_view text) {
@@ -124,6 +126,33 @@ void print_effect(const Effect& effect, const Store& store, BootTime now) {
   }
 }
 
+void print_trace(const EntityTrace& trace) {
+  print_line("entity",
+             fmt::format("{} of {}", trace.field.empty() ? "the availability" : trace.field,
+                         trace.device));
+  const std::string_view source =
+      trace.template_text.empty() ? "the payload" : std::string_view(trace.template_text);
+  print_line("", trace.failure.empty() ? fmt::format("{} gives \"{}\"", source, trace.output)
+                                       : fmt::format("{} fails: {}", source, trace.failure));
+}
+
+/// Returns why the snapshot's could not be read, if that is so.
+std::string learn_configs(const Request& request, const Config& config, Store& store,
+                          Ingest& ingest, BootTime now) {
+  if (request.discovery) {
+    replay_configs(*request.discovery, ingest, now);
+    return {};
+  }
+  try {
+    if (std::filesystem::exists(config.snapshot.path)) {
+      copy_saved_configs(config.snapshot.path, store, now);
+    }
+  } catch (const std::runtime_error& error) {
+    return error.what();
+  }
+  return {};
+}
+
 std::string result_text(const Verdict& verdict) {
   if (verdict.applied()) {
     return "applied";
@@ -146,6 +175,11 @@ int explain_message(const Request& request) {
   std::vector<std::string> published;
   Ingest ingest(store, config.sources, clock.state(),
                 [&](const Publication& publication) { published.push_back(publication.topic); });
+  const std::string unread_configs = learn_configs(request, config, store, ingest, now);
+  // A message that no source takes, so that what the configs list is not taken for an effect.
+  ingest.take({.topic = "$", .arrived = now});
+  std::vector<EntityTrace> traces;
+  ingest.trace_entities(traces);
   std::optional<Effect> effect;
   ingest.observe([&](const Observation& observation) {
     // Bookkeeping that follows is not what the message is about.
@@ -162,6 +196,12 @@ int explain_message(const Request& request) {
   print_line("result", result_text(routed.verdict));
   if (routed.verdict.kind == Verdict::Kind::unclaimed) {
     print_line("note", "a [[source]] with a topic can take it, or a preset with a base_topic");
+  }
+  if (!routed.verdict.applied() && !unread_configs.empty()) {
+    print_line("note", "the discovery configs in the snapshot are not known: " + unread_configs);
+  }
+  for (const EntityTrace& trace : traces) {
+    print_trace(trace);
   }
   if (routed.verdict.applied() && effect) {
     print_effect(*effect, store, now);
@@ -194,10 +234,16 @@ void add_explain(Command& program) {
   auto request = std::make_shared<explain::Request>();
   request->flags.add_file(command);
   command.flag("--retained", request->retained, "As a retained message, replayed on subscribing");
+  command
+      .add("--discovery", request->discovery,
+           "Discovery configs, as mosquitto_sub -v prints them, in place of the snapshot's")
+      .shown_as("FILE");
   command.add("TOPIC", request->topic, "The message's topic").required();
   command.add("PAYLOAD", request->payload, "Its payload, or - to read that from standard input")
       .required();
-  command.footer("It needs no broker, and answers as a gateway that has heard nothing else would.");
+  command.footer(
+      "It needs no broker, and answers as a gateway that has heard nothing but\n"
+      "discovery configs would.");
   command.action([request] { return explain::explain_message(*request); });
 }
 

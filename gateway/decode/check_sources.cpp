@@ -210,6 +210,12 @@ MaybeFault check_source(const SourceConfig& source) {
                                         "no / or control character",
                                         max_source_name_bytes));
   }
+  if (source.attributes && source.preset != "discovery") {
+    return fault_in("attributes", "attributes is only for the preset discovery");
+  }
+  if (source.max_entities != SourceConfig{}.max_entities && source.preset != "discovery") {
+    return fault_in("max_entities", "max_entities is only for the preset discovery");
+  }
   if (source.tyre_sensors && source.preset != "rtl_433") {
     return fault_in("tyre_sensors", "tyre_sensors is only for the preset rtl_433");
   }

@@ -37,6 +37,8 @@ class Json {
   bool is_true() const { return scalar() == Value{true}; }
   bool is_no_reading() const { return raw_text() == no_reading_mark; }
 
+  /// Null if it is absent.
+  const simdjson::dom::element* element() const { return present_ ? &element_ : nullptr; }
   /// A bool, number or string.
   std::optional<Value> scalar() const;
   std::optional<double> number() const;

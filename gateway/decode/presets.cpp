@@ -23,6 +23,7 @@ Preset victron_preset();
 Preset frigate_preset();
 Preset thin_edge_preset();
 Preset valetudo_preset();
+Preset discovery_preset();
 
 const std::vector<Preset>& presets() {
   static const std::vector<Preset> all = {
@@ -30,7 +31,7 @@ const std::vector<Preset>& presets() {
       esphome_preset(),    rtl_433_preset(),     openmqttgateway_preset(), homie_preset(),
       chirpstack_preset(), ttn_preset(),         senml_preset(),           sparkplug_preset(),
       zwave_preset(),      wled_preset(),        victron_preset(),         frigate_preset(),
-      thin_edge_preset(),  valetudo_preset(),
+      thin_edge_preset(),  valetudo_preset(),    discovery_preset(),
   };
   return all;
 }

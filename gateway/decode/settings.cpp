@@ -81,6 +81,10 @@ SourceConfig to_source(const Entry& table) {
   table.read("tyre_sensors", source.tyre_sensors);
   table.read("request_rebirth", source.request_state);
   table.read("request_state", source.request_state);
+  table.read("attributes", source.attributes);
+  if (const auto most = table.find("max_entities")) {
+    source.max_entities = to_integer(most->setting(), 1, 1'000'000);
+  }
   return source;
 }
 
@@ -111,6 +115,8 @@ PartKeys source_keys() {
                     "bridge_topic",
                     "relayed",
                     "tyre_sensors",
+                    "attributes",
+                    "max_entities",
                     "request_state",
                     "request_rebirth"},
            .repeats = true},

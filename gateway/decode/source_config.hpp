@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,8 @@ struct SourceConfig {
   std::vector<std::string> exclude_devices;
 
   bool tyre_sensors = false;
+  bool attributes = false;
+  std::size_t max_entities = 20'000;
   bool request_state = false;
 
   /// The one device that a custom source feeds.

@@ -111,4 +111,23 @@ SourcePlan::SourcePlan(const SourcesConfig& config) {
   });
 }
 
+std::unique_ptr<Decoder> make_source_decoder(const PlannedSource& source) {
+  return source.preset != nullptr ? source.preset->make(source.config)
+                                  : make_custom_decoder(source.config);
+}
+
+Routing routing_of(const PlannedSource& source, const Route& route, const Selection& selection,
+                   Levels levels) {
+  return {.source = source.id_prefix,
+          .selection = &selection,
+          .base = route.base_levels > 0 ? std::string_view(source.base) : "",
+          .levels = levels.subspan(route.base_levels),
+          .filter = route.role,
+          .bridge = source.bridge};
+}
+
+bool is_esphome_at_root(const SourcePlan& plan, const Route& route) {
+  return route.base_levels == 0 && plan.sources[route.source].config.preset == "esphome";
+}
+
 }  // namespace edgestate::decode

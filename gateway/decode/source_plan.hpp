@@ -48,4 +48,14 @@ struct SourcePlan {
   std::vector<Route> routes;
 };
 
+/// For any source but discovery, whose decoders need more.
+std::unique_ptr<Decoder> make_source_decoder(const PlannedSource& source);
+
+/// `levels` are those of a whole topic that the route takes.
+Routing routing_of(const PlannedSource& source, const Route& route, const Selection& selection,
+                   Levels levels);
+
+/// Other software has topics that such a route cannot tell from ESPHome's.
+bool is_esphome_at_root(const SourcePlan& plan, const Route& route);
+
 }  // namespace edgestate::decode

@@ -33,6 +33,10 @@ class Ingest::Impl : private ChangeListener, private decode::Effects {
   RejectLog reject_log;
 
  private:
+  void on_add(const DeviceView& device) override { router->notice_device(device.id()); }
+
+  void on_rename(std::string_view /*from*/, const DeviceView& device) override { on_add(device); }
+
   void on_broker(bool connected, BootTime /*now*/) override {
     environment.outages += connected ? 0 : 1;
     broker_connected = connected;
@@ -116,6 +120,10 @@ std::optional<CommandTopic> Ingest::command_topic(std::string_view id) const {
   return impl_->router->command_topic(id);
 }
 
+void Ingest::connect(Subscriber& subscriber, BootTime now) {
+  impl_->router->connect(subscriber, now);
+}
+
 void Ingest::reconfigure(const SourcesConfig& sources) {
   impl_->router =
       std::make_unique<decode::Router>(sources, impl_->environment, impl_->router.get());
@@ -127,6 +135,10 @@ void Ingest::set_awaiting_clock(bool awaiting) {
 
 void Ingest::observe(std::function<void(const Observation&)> observer) {
   impl_->observer = std::move(observer);
+}
+
+void Ingest::trace_entities(std::vector<EntityTrace>& traces) {
+  impl_->router->trace_entities(traces);
 }
 
 void Ingest::observe_retained_commands(std::function<void(std::string_view id)> observer) {

@@ -66,12 +66,17 @@ class Ingest {
   /// Where desired values go. None if no source can send to this id, which need not exist.
   std::optional<CommandTopic> command_topic(std::string_view id) const;
 
+  /// Lets discovery subscribe to the topics that it knows and learns. Call it once the store is
+  /// restored. `subscriber` must outlive all later calls.
+  void connect(Subscriber& subscriber, BootTime now);
   void reconfigure(const SourcesConfig& sources);
   /// While the date is suspect, a replayed message's payload time gives it a date but no age.
   void set_awaiting_clock(bool awaiting);
 
   /// Shows each observation to `observer` just before the store gets it.
   void observe(std::function<void(const Observation&)> observer);
+  /// Adds to `traces` what each discovered entity makes of a message, until `reconfigure`.
+  void trace_entities(std::vector<EntityTrace>& traces);
   /// Tells `observer` of each device for which the broker replays a retained command.
   void observe_retained_commands(std::function<void(std::string_view id)> observer);
 

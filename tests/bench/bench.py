@@ -19,6 +19,7 @@ SECTIONS = [
     "idle",
     "update_cpu",
     "message_cpu",
+    "discovery",
     "latency",
     "expiry",
     "hit_rate",

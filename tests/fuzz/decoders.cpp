@@ -121,9 +121,11 @@ void run_messages(std::string_view input) {
       // In an array of messages, a rejected one does not hold up the others.
       const bool is_batch =
           routed.verdict.rejected() && (routed.source == "hub" || routed.source == "plc");
+      // Nor does one entity of a discovery config, or one of the devices that read a message.
+      const bool is_partial = routed.verdict.rejected() && routed.source == "discovery";
       // A Sparkplug message that is lost leaves a gap.
       const bool is_gap = routed.source == "sparkplug" && has_only_aged(state, after);
-      require(is_batch || is_gap || after == state,
+      require(is_batch || is_partial || is_gap || after == state,
               "a message that is not applied changes nothing");
     }
     state = std::move(after);

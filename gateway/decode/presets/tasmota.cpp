@@ -206,7 +206,6 @@ std::vector<FieldUnit> tasmota_units() {
           {"ENERGY.Current", "A"},
           {"ENERGY.Frequency", "Hz"},
           {"ENERGY.Total", "kWh"},
-          {"ENERGY.Today", "kWh"},
           {"ENERGY.Yesterday", "kWh"},
           {"Wifi.RSSI", "%"},
           {"Wifi.Signal", "dBm"},

@@ -18,6 +18,7 @@ endfunction()
 
 edgestate_bench_tool(load bench_workload)
 edgestate_bench_tool(ingest bench_workload edgestate_ingest fmt::fmt)
+edgestate_bench_tool(discovery bench_workload edgestate_ingest fmt::fmt)
 edgestate_bench_tool(hit_rate edgestate_live)
 edgestate_bench_tool(home_days bench_workload edgestate_history edgestate_snapshot fmt::fmt)
 edgestate_bench_tool(floor PahoMqttCpp::paho-mqttpp3)

@@ -32,9 +32,12 @@ std::string time_text(const std::string& placeholder) {
 
 std::string payload_of(element message) {
   std::string payload = text_at(message, "payload");
-  for (std::size_t open = 0; (open = payload.find("{{")) != std::string::npos;) {
-    const std::size_t length = payload.find("}}", open) - open;
-    payload.replace(open, length + 2, time_text(payload.substr(open + 2, length - 2)));
+  // Other double braces are those of a template.
+  for (const char* opener : {"{{iso-", "{{s-", "{{ms-"}) {
+    for (std::size_t open = 0; (open = payload.find(opener)) != std::string::npos;) {
+      const std::size_t length = payload.find("}}", open) - open;
+      payload.replace(open, length + 2, time_text(payload.substr(open + 2, length - 2)));
+    }
   }
   const std::string hex = text_at(message, "payload_hex");
   for (std::size_t i = 0; i < hex.size(); i += 2) {
@@ -212,6 +215,10 @@ TEST_CASE("the cases from users' reports") {
 
 TEST_CASE("the cases of systems that often run without discovery") {
   run_cases("direct.jsonl");
+}
+
+TEST_CASE("the cases of discovery") {
+  run_cases("discovery.jsonl");
 }
 
 TEST_CASE("the cases of the field presets") {

@@ -111,7 +111,8 @@ TEST_CASE("name, base_topic and the lists work on every preset") {
       {"senml", "a", R"([{"n":"t","v":1}])", "a", "t"},
       {"sparkplug", "g/NDATA/a", "\x12\x05\x0a\x01t\x50\x01", "g/a", "t"},
   };
-  REQUIRE(std::size(samples) == preset_names().size());
+  // All but discovery, which needs a config first.
+  REQUIRE(std::size(samples) + 1 == preset_names().size());
   for (const Sample& sample : samples) {
     INFO(sample.preset);
     const std::string source =
