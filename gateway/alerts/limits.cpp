@@ -55,6 +55,12 @@ std::optional<bool> truth_in(const Value& value) {
   return number ? std::optional(*number != 0) : std::nullopt;
 }
 
+/// What devices send in place of a value when they have none.
+bool says_no_value(std::string_view text) {
+  constexpr std::array words{"", "unknown", "unavailable", "nan", "null"};
+  return std::ranges::any_of(words, [text](const char* word) { return same_word(text, word); });
+}
+
 /// None if the two cannot be compared.
 std::optional<bool> is_equal(const std::variant<bool, double, std::string>& wanted,
                              const Value& value) {
@@ -69,7 +75,10 @@ std::optional<bool> is_equal(const std::variant<bool, double, std::string>& want
   }
   const auto& word = std::get<std::string>(wanted);
   if (const auto* text = std::get_if<std::string_view>(&value)) {
-    return same_word(*text, word);
+    if (same_word(*text, word)) {
+      return true;
+    }
+    return says_no_value(*text) ? std::nullopt : std::optional(false);
   }
   // The user put quotes around what the device sends as a number or a bool.
   const std::optional<double> quoted_number = real_in(std::string_view(word));

@@ -85,13 +85,30 @@ std::string absence_text(const Alert& alert, const DeviceView& device, const Clo
   return heard_at ? "has not reported since " + local_time(*heard_at) : "has not been heard from";
 }
 
+std::string recovery_text(const Alert& alert, const DeviceView& device, const ClockState& clock) {
+  // A longer timeout makes a device online with no word from it.
+  const std::optional<WallTime> heard_at = date_of(device.facts().last_heard, clock);
+  if (heard_at && *heard_at < alert.since) {
+    return "counts as online again, but has not reported since " + local_time(*heard_at);
+  }
+  return "is reporting again";
+}
+
+/// A bridge that is no device has an id such as "zigbee2mqtt//bridge", which looks like a typo.
+std::string bridge_label(std::string id) {
+  if (const std::size_t gap = id.find("//"); gap != std::string::npos) {
+    id.erase(gap, id.substr(gap) == "//bridge" ? std::string::npos : 1);
+  }
+  return "The bridge " + printable(id, most_name_bytes);
+}
+
 }  // namespace
 
 void describe_presence(Alert& alert, const DeviceView& device, const ClockState& clock) {
   const Description description = device.description();
   const std::string label = device_label(device, description.info);
   if (alert.state == Alert::State::resolved) {
-    alert.text = label + " is reporting again";
+    alert.text = fmt::format("{} {}", label, recovery_text(alert, device, clock));
     return;
   }
   alert.since = std::min(alert.since, date_of(device.since(), clock).value_or(alert.since));
@@ -119,7 +136,7 @@ void describe_limit(Alert& alert, const DeviceView& device, const LimitRule& rul
 }
 
 void describe_bridge(Alert& alert) {
-  const std::string label = "The bridge " + printable(alert.device, most_name_bytes);
+  const std::string label = bridge_label(alert.device);
   if (alert.state == Alert::State::resolved) {
     alert.text = label + " is back";
   } else if (alert.flapping) {

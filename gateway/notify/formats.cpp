@@ -50,17 +50,13 @@ struct Digest {
   std::string link;
 };
 
-/// Each alert in its latest state: first those that fire, and one of each rule before any second.
+/// Each subject in its latest state: first those that fire, and one of each rule before any second.
 std::vector<const Alert*> in_reading_order(const Notification& notification) {
-  std::map<std::string_view, std::size_t> latest;
-  for (std::size_t i = 0; i < notification.alerts.size(); ++i) {
-    latest[notification.alerts[i]->id] = i;
-  }
   std::map<std::pair<bool, std::string_view>, std::size_t> seen_of_rule;
   std::map<std::tuple<bool, std::size_t, std::size_t>, const Alert*> ranked;
   for (std::size_t i = 0; i < notification.alerts.size(); ++i) {
     const Alert& alert = *notification.alerts[i];
-    if (latest[alert.id] == i) {
+    if (notification.latest.at({alert.device, alert.rule, alert.field}) == i) {
       const std::size_t turn = seen_of_rule[{fires(alert), alert.rule}]++;
       ranked[{!fires(alert), turn, i}] = &alert;
     }
@@ -146,15 +142,11 @@ client::HttpRequest for_alertmanager(const Notification& notification, std::stri
                                      WallTime now) {
   client::HttpRequest request;
   JsonWriter json(request.body);
-  // Alertmanager knows an alert by its labels. Of several states in one request, only the last
-  // may count.
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, const Alert*> latest;
-  for (const SharedAlert& alert : notification.alerts) {
-    latest[{alert->rule, alert->device, alert->field}] = alert.get();
-  }
   const Duration lifetime = notification.test ? test_lifetime : alertmanager_lifetime;
   json.begin_array();
-  for (const auto& [labels, alert] : latest) {
+  // Alertmanager knows an alert by its labels, so a request may hold only one state of each.
+  for (const auto& [subject, place] : notification.latest) {
+    const SharedAlert& alert = notification.alerts[place];
     json.begin_object();
     json.begin_object("labels");
     json.member("alertname", alert->rule);

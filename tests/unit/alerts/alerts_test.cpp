@@ -112,9 +112,27 @@ TEST_CASE("a death fires after the hold, and a report resolves it under the same
   home.report("a");
   REQUIRE(home.pass(0s) == Lines{"not_reporting a resolved"});
   CHECK(home.told[1]->id == home.told[0]->id);
+  CHECK(home.told[1]->text.ends_with(" is reporting again"));
   CHECK(home.events.size() == 2);
   REQUIRE(home.pass(6min).size() == 1);
   CHECK(home.told[2]->id != home.told[0]->id);
+}
+
+TEST_CASE("a longer timeout does not pass for a report") {
+  Home home;
+  home.report("a");
+  REQUIRE(home.pass(10min).size() == 1);
+  home.store.set_override("a", {.ttl = Ttl{1h}}, home.now);
+  REQUIRE(home.pass(0s) == Lines{"not_reporting a resolved"});
+  CHECK(home.told[1]->text.starts_with("a counts as online again, but has not reported since "));
+}
+
+TEST_CASE("a bridge is named as people know it") {
+  Home home;
+  home.report("a", true, "t", "zigbee2mqtt//bridge");
+  home.say("zigbee2mqtt//bridge", Evidence::offline);
+  REQUIRE(home.pass(2min) == Lines{"bridge zigbee2mqtt//bridge firing"});
+  CHECK(home.told[0]->text.starts_with("The bridge zigbee2mqtt has been offline since "));
 }
 
 TEST_CASE("trouble that is shorter than the hold tells nobody") {
@@ -327,6 +345,10 @@ TEST_CASE("equals takes the spellings that devices use") {
   CHECK(standing(std::string("ON"), "on") == breaks);
   CHECK(standing(std::string("ON"), true) == breaks);
   CHECK(standing(std::string("ON"), "OFF") == clears);
+  CHECK(standing(std::string("ON"), "unavailable") == not_comparable);
+  CHECK(standing(std::string("open"), "Unknown") == not_comparable);
+  CHECK(standing(std::string("open"), "") == not_comparable);
+  CHECK(standing(std::string("unknown"), "unknown") == breaks);
   CHECK(standing(std::string("3"), 3.0) == breaks);
   CHECK(standing(3.0, "3") == breaks);
   CHECK(standing(3.0, 3.5) == clears);

@@ -115,5 +115,20 @@ TEST_CASE("people read an alert in its latest state") {
   CHECK(request.headers.at(0).second == "edgestate: 1 resolved");
 }
 
+TEST_CASE("a recovery that did not last is no all-clear, even in a full notification") {
+  for (const std::size_t room : {most, std::size_t{1}}) {
+    Notification notification;
+    Alert freezer{.id = "1", .rule = "warm", .state = Alert::State::resolved, .text = "is over"};
+    notification.add(std::make_shared<const Alert>(freezer), room);
+    freezer = {.id = "2", .rule = "warm", .text = "is warm"};
+    notification.add(std::make_shared<const Alert>(freezer), room);
+    for (const NotifyFormat format : {NotifyFormat::ntfy, NotifyFormat::alertmanager}) {
+      const std::string body = format_notification(format, notification, "", {}).body;
+      CHECK(body.find("is warm") != std::string::npos);
+      CHECK(body.find("is over") == std::string::npos);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace edgestate::notify
