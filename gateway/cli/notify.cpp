@@ -18,8 +18,9 @@ client::HttpRequest test_request(NotifyFormat format, const std::string& page_ur
                     .rule = "test",
                     .since = now,
                     .text = "This is a test: edgestate's alerts can reach you"};
-  return notify::format_notification(
-      format, {.alerts = {std::make_shared<const Alert>(alert)}, .test = true}, page_url, now);
+  notify::Notification notification{.test = true};
+  notification.add(std::make_shared<const Alert>(alert), notify::Notification::usual_most);
+  return notify::format_notification(format, notification, page_url, now);
 }
 
 int test_targets(const NotifyOptions& options) {
