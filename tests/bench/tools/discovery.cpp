@@ -81,7 +81,8 @@ int main(int argc, char** argv) {
   const edgestate::bench::Arguments arguments(argc, argv);
   const edgestate::bench::Workload workload(arguments);
   for (const bool discovered : {true, false}) {
-    const double each = microseconds_each(workload, arguments.number("count", 500'000), discovered);
+    const double each = edgestate::bench::microseconds_each(
+        workload, arguments.number("count", 500'000), discovered);
     if (each < 0) {
       std::fputs("not every message was applied\n", stderr);
       return 1;
