@@ -4,6 +4,8 @@
 #include <charconv>
 #include <utility>
 
+#include "gateway/mqtt/heartbeat.hpp"
+
 namespace edgestate {
 namespace {
 
@@ -11,10 +13,17 @@ constexpr std::string_view id_key = "id";
 constexpr std::string_view heartbeat_key = "heartbeat";
 constexpr std::string_view filter_key_start = "filter ";
 
-// Longer than it takes to notice a broker that hangs.
-constexpr Duration clearing_period{20'000};
+// What the record of a retained topic says.
+constexpr std::string_view topic_stands = "true";
+constexpr std::string_view topic_cleared = "false";
+constexpr std::string_view topic_given_up = "null";
+
+// Long enough to notice a broker that hangs, and for a later heartbeat to show up any save from
+// before the clearing as an older one.
+constexpr Duration clearing_period = heartbeat_period + Duration{10'000};
+constexpr std::size_t most_given_up_topics = 4096;
 // Above what the devices with desired values and the groups can need at one time.
-constexpr std::size_t most_retained_topics = 30'000;
+constexpr std::size_t most_retained_topics = 30'000 + most_given_up_topics;
 
 }  // namespace
 
@@ -70,20 +79,31 @@ void LinkRecords::note_stored_message() {
 
 RetainedTopics::RetainedTopics(Persistence& persistence)
     : records_(persistence.records("retained")) {
-  records_.for_each([this](std::string_view topic, std::string_view stands) {
-    if (stands == "false") {
+  records_.for_each([this](std::string_view topic, std::string_view state) {
+    if (state == topic_cleared) {
       just_cleared_.emplace(topic);
+    } else if (state == topic_given_up) {
+      given_up_.emplace_back(topic);
     }
   });
 }
 
+bool RetainedTopics::contains(std::string_view topic) const {
+  const auto state = records_.find(topic);
+  return state && (broker_went_back_ || *state != topic_given_up);
+}
+
 void RetainedTopics::note(const Publication& publication) {
   const std::string& topic = publication.topic;
-  if (!publication.retain || (records_.size() >= most_retained_topics && !contains(topic))) {
+  const auto state = records_.find(topic);
+  if (!publication.retain || (!state && records_.size() >= most_retained_topics)) {
     return;
   }
+  if (state == topic_given_up) {
+    std::erase(given_up_, topic);
+  }
   const bool clears = publication.payload.empty();
-  records_.put(topic, clears ? "false" : "true");
+  records_.put(topic, std::string(clears ? topic_cleared : topic_stands));
   cleared_before_.erase(topic);
   if (clears) {
     just_cleared_.insert(topic);
@@ -94,6 +114,7 @@ void RetainedTopics::note(const Publication& publication) {
 
 void RetainedTopics::on_connection(bool connected, BootTime now) {
   just_cleared_.merge(cleared_before_);
+  broker_went_back_ = false;
   period_ends_ = connected ? now + clearing_period : BootTime::max();
 }
 
@@ -104,7 +125,12 @@ void RetainedTopics::step(BootTime now) {
   period_ends_ = now + clearing_period;
   for (const std::string& topic :
        std::exchange(cleared_before_, std::exchange(just_cleared_, {}))) {
-    records_.erase(topic);
+    records_.put(topic, std::string(topic_given_up));
+    given_up_.push_back(topic);
+  }
+  while (given_up_.size() > most_given_up_topics) {
+    records_.erase(given_up_.front());
+    given_up_.pop_front();
   }
 }
 

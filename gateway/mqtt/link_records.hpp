@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <set>
 #include <string>
@@ -34,11 +35,14 @@ class RetainedTopics {
  public:
   explicit RetainedTopics(Persistence& persistence);
 
-  bool contains(std::string_view topic) const { return records_.find(topic).has_value(); }
+  /// Whether a message that the broker replays there may be this gateway's.
+  bool contains(std::string_view topic) const;
   /// Call it with each message that goes to the broker.
   void note(const Publication& publication);
   void on_connection(bool connected, BootTime now);
-  /// Forgets the topics whose clearing has surely reached the broker.
+  /// The broker may have brought back messages that were cleared long ago.
+  void on_older_save() { broker_went_back_ = true; }
+  /// Gives up the topics whose clearing has surely reached the broker.
   void step(BootTime now);
 
  private:
@@ -46,6 +50,9 @@ class RetainedTopics {
   // The topics cleared in this period, and in the one before.
   std::set<std::string> just_cleared_;
   std::set<std::string> cleared_before_;
+  /// Oldest first.
+  std::deque<std::string> given_up_;
+  bool broker_went_back_ = false;
   BootTime period_ends_ = BootTime::max();
 };
 

@@ -28,15 +28,16 @@ TEST_CASE("the end of the last run is known within a boot, or between two believ
   CHECK_FALSE(records.start(last, {"b", 103h, false}).heard_until);
 }
 
+void let_clearings_arrive(RetainedTopics& topics, BootTime& now) {
+  for (const BootTime end = now + 2min; now < end; now += 1s) {
+    topics.step(now);
+  }
+}
+
 TEST_CASE("a retained topic is the gateway's own until its clearing has surely arrived") {
   MemoryPersistence persistence;
   RetainedTopics topics(persistence);
   BootTime now;
-  const auto wait_a_minute = [&] {
-    for (const BootTime end = now + 1min; now < end; now += 1s) {
-      topics.step(now);
-    }
-  };
   topics.on_connection(true, now);
   topics.note({"event", "1"});
   for (const char* topic : {"cleared", "written again"}) {
@@ -47,11 +48,51 @@ TEST_CASE("a retained topic is the gateway's own until its clearing has surely a
   CHECK_FALSE(topics.contains("event"));
 
   topics.on_connection(false, now);
-  wait_a_minute();
+  let_clearings_arrive(topics, now);
   CHECK(RetainedTopics(persistence).contains("cleared"));
   topics.on_connection(true, now);
-  wait_a_minute();
+  let_clearings_arrive(topics, now);
   CHECK_FALSE(topics.contains("cleared"));
+  CHECK(topics.contains("written again"));
+}
+
+TEST_CASE("a topic that was cleared long ago is the gateway's own again after an older save") {
+  MemoryPersistence persistence;
+  BootTime now;
+  RetainedTopics first_run(persistence);
+  first_run.on_connection(true, now);
+  first_run.note({"valve", "open", /*retain=*/true});
+  first_run.note({"valve", "", /*retain=*/true});
+  let_clearings_arrive(first_run, now);
+
+  RetainedTopics topics(persistence);
+  topics.on_connection(true, now);
+  CHECK_FALSE(topics.contains("valve"));
+  topics.on_older_save();
+  CHECK(topics.contains("valve"));
+  CHECK_FALSE(topics.contains("another gateway's"));
+  topics.on_connection(false, now);
+  topics.on_connection(true, now);
+  CHECK_FALSE(topics.contains("valve"));
+}
+
+TEST_CASE("the topics that were cleared first are forgotten first, but none that stands") {
+  MemoryPersistence persistence;
+  RetainedTopics topics(persistence);
+  BootTime now;
+  topics.on_connection(true, now);
+  topics.note({"oldest", "", /*retain=*/true});
+  topics.note({"written again", "", /*retain=*/true});
+  let_clearings_arrive(topics, now);
+  topics.note({"written again", "1", /*retain=*/true});
+  for (int number = 0; number < 4096; ++number) {
+    topics.note({std::to_string(number), "", /*retain=*/true});
+  }
+  let_clearings_arrive(topics, now);
+
+  topics.on_older_save();
+  CHECK_FALSE(topics.contains("oldest"));
+  CHECK(topics.contains("0"));
   CHECK(topics.contains("written again"));
 }
 
