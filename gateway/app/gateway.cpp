@@ -181,6 +181,7 @@ void Gateway::on_connection(bool connected, BootTime at) {
 
 void Gateway::on_older_save(BootTime at) {
   store_.distrust_replays(at);
+  retained_->on_older_save();
 }
 
 void Gateway::on_memory(const LinkMemory& memory) {
