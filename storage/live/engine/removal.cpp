@@ -30,6 +30,10 @@ void remove_device(State& state, Ref ref, Removal cause) {
   const bool goes_missing = was_listed && state.expected.contains(record.id());
   const std::string id(frees_members || goes_missing ? record.id() : "");
 
+  if (record.presence.bridge != no_text) {
+    review_members(state, record.id());
+  }
+
   std::string scratch;
   release_texts(state.texts, state.devices.body(ref, scratch), record.presence.bridge);
   state.devices.erase(ref);
@@ -44,6 +48,10 @@ void remove_device(State& state, Ref ref, Removal cause) {
   if (frees_members) {
     bridge_changed(state, id, true);
   }
+}
+
+void review_members(State& state, std::string_view bridge) {
+  state.sweep.wanted = state.sweep.wanted || state.texts.find_name(bridge_name(bridge)) != no_text;
 }
 
 void bridge_changed(State& state, std::string_view bridge, bool online) {

@@ -87,6 +87,9 @@ class Write {
     if (!was_new && (merged.changed || !observation_.replayed)) {
       record_use(state_, edit_.ref());
     }
+    if (bridge_moved) {
+      review_members(state_, id_);
+    }
     finish(merged, merged.changed || notes_changed || bridge_moved || evidence_changed());
     return {Outcome::applied, merged.late};
   }
