@@ -11,6 +11,14 @@ function(edgestate_configure target)
     COMPILE_WARNING_AS_ERROR ${EDGESTATE_WERROR})
 endfunction()
 
+# For code that no message passes through. Optimising it less makes the build quicker and the
+# program smaller.
+function(edgestate_optimise_lightly)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()
+
 # Makes the current folder, with its subfolders, a static library.
 #
 # Its include path holds a link to this folder alone. Including a header from a folder that the

@@ -20,3 +20,7 @@ add_subdirectory(export)
 add_subdirectory(replay)
 add_subdirectory(app)
 add_subdirectory(cli)
+
+edgestate_optimise_lightly(
+  edgestate_app edgestate_cli edgestate_client edgestate_config edgestate_export edgestate_net
+  edgestate_notify edgestate_registry edgestate_settings)
