@@ -282,6 +282,9 @@ class Zigbee2MqttDecoder : public Decoder {
         observation.evidence = *mark;
         observation.heard_at.reset();
         observation.creates = true;
+      } else if (observation.heard_at->boot_time() < message.arrived() - std::chrono::hours{1}) {
+        // Like a retained message it is history, and no sign of a clock that is behind.
+        observation.replayed = true;
       }
     }
     message.fields().date_all(observation.heard_at);

@@ -183,6 +183,20 @@ TEST_CASE("zigbee: with last_seen, a marked message is judged by its time") {
   CHECK(rig.ingest.stats().late_readings == 0);
 }
 
+TEST_CASE("zigbee: the copy of a device that died long ago is no sign of a slow clock") {
+  Rig rig;
+  rig.send(inventory, list({sensor()}));
+  for (int start = 0; start < 3; ++start) {
+    rig.send("zigbee2mqtt/bridge/state", "online");
+    rig.send("zigbee2mqtt/Freezer",
+             R"({"t":1,"last_seen":)" + std::to_string(start_seconds - 20 * 86'400) + "}");
+    CHECK(rig.status("zigbee2mqtt/Freezer") == "silent timeout");
+    rig.wait(1h);
+  }
+  CHECK(rig.device("zigbee2mqtt/Freezer").problem());
+  CHECK(rig.ingest.stats().late_readings == 0);
+}
+
 TEST_CASE("zigbee: state after a group command is a guess, once for each entry") {
   Rig rig;
   rig.send(inventory, list({bulb()}));
