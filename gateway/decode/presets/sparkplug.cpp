@@ -139,6 +139,9 @@ class SparkplugDecoder : public Decoder {
     const Envelope payload = read_payload(message.payload().bytes(), message.fields().arena());
     watch_sequence(message, payload);
     if (payload.is_compressed) {
+      if (!message.replayed()) {
+        message.apply({.device = message.id(), .evidence = Evidence::gap});
+      }
       return ignored("the payload is compressed");
     }
     if (event == "BIRTH") {

@@ -76,6 +76,15 @@ TEST_CASE("sparkplug: a node's death and rebirth are one event each") {
   CHECK(rig.status("sparkplug/g/n/b") == "online");
 }
 
+TEST_CASE("sparkplug: a compressed message may have changed anything") {
+  Rig rig;
+  rig.send("spBv1.0/g/NBIRTH/n", seq(0) + declared("t", 1));
+  CHECK(rig.readings("sparkplug/g/n") == "t=0");
+  CHECK(rig.send("spBv1.0/g/NDATA/n",
+                 seq(1) + delimited(4, "SPBV1.0_COMPRESSED") + delimited(5, "x")) == "ignored");
+  CHECK(rig.readings("sparkplug/g/n") == "t~0");
+}
+
 TEST_CASE("sparkplug: a node that the lists leave out still speaks for its devices") {
   Rig rig("[[source]]\npreset = \"sparkplug\"\ninclude_devices = [\"*/a\"]");
   rig.send("spBv1.0/g/NBIRTH/n", bd_seq(2) + declared("own", 1));
