@@ -33,6 +33,33 @@ TEST_CASE("a device keeps its starting timeout for 26 hours, and then has its ow
   CHECK(rig.timeout_in(5min) == doctest::Approx(4).epsilon(0.02));
 }
 
+TEST_CASE("the short gap after connecting is not taken for a slow device's interval") {
+  Learner rig;
+  rig.report(5s, 10s);
+  rig.report(12h, 48h);
+  CHECK(rig.view("g/a").interval() == 12h);
+  rig.report(24h, 24h);
+  CHECK(rig.alarms() == 0);
+}
+
+TEST_CASE("a report that takes several messages counts as one") {
+  Learner rig;
+  for (int hour = 0; hour < 100; ++hour) {
+    rig.report(1h - 12s, 1s);
+    rig.report(4s, 12s);
+  }
+  CHECK(rig.view("g/a").interval().value() > 57min);
+  CHECK(rig.view("g/a").interval().value() <= 1h);
+  SUBCASE("so one that is lost raises no alarm") {
+    rig.report(2h, 2h);
+    CHECK(rig.alarms() == 0);
+  }
+  SUBCASE("until the device really does report that often") {
+    rig.report(4s, 2h);
+    CHECK(rig.view("g/a").interval() == 4s);
+  }
+}
+
 TEST_CASE("a learned timeout lies between a minute and a week") {
   Learner quick;
   quick.report(5s, 27h);
