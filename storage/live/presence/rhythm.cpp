@@ -15,6 +15,8 @@ constexpr Duration longest_timeout = std::chrono::days{7};
 constexpr Duration half_life = std::chrono::days{3};
 /// Messages this close together are one report.
 constexpr Duration burst = 2s;
+/// Up to this far apart they probably are, if the device's usual gap is far longer.
+constexpr Duration slow_burst = 15s;
 
 constexpr int codes_per_doubling = 128;
 constexpr std::int64_t largest_part = 4095;
@@ -35,6 +37,14 @@ Duration gap_of(std::int64_t code) {
 /// Counted by the boundaries crossed, so that many short gaps add up without rounding errors.
 std::int64_t periods_between(BootTime from, BootTime to, Duration period) {
   return (to + forever).time_since_epoch() / period - (from + forever).time_since_epoch() / period;
+}
+
+/// Small steps towards each gap come to rest at the median. The gaps within a report that takes
+/// several messages outnumber those between reports, so they count for little.
+std::int64_t step_towards(std::int64_t usual, std::int64_t gap) {
+  const bool is_within_report = gap_of(gap) < std::min(slow_burst, gap_of(usual) / 16);
+  const std::int64_t largest = is_within_report ? 1 : 24;
+  return usual + std::clamp(gap - usual, -largest, largest);
 }
 
 }  // namespace
@@ -75,6 +85,10 @@ void Rhythm::learn(BootTime from, BootTime to) {
   skip(from, to);
   // A silence far past the timeout was an outage. Taken whole, it would hide the next for weeks.
   const std::int64_t gap = gap_code(std::min(to - from, 2 * timeout().value_or(longest_timeout)));
+  // The first gaps are often those of connecting. Small steps from there would take a slow device
+  // weeks.
+  const bool was_connecting = !timeout() && gap_of(get(usual)) < slow_burst &&
+                              to - from > 4 * std::chrono::minutes{get(minutes_learned)};
   set(minutes_learned,
       std::min(get(minutes_learned) + periods_between(from, to, 1min), learning_minutes));
 
@@ -83,10 +97,8 @@ void Rhythm::learn(BootTime from, BootTime to) {
   set(longest, std::max(faded, gap));
 
   if (to - from >= burst) {
-    // Small steps towards each gap come to rest at the median.
-    const std::int64_t held = get(usual) == 0 ? gap : get(usual);
-    const std::int64_t step = std::clamp<std::int64_t>(gap - held, -24, 24);
-    set(usual, held + step);
+    const std::int64_t held = get(usual);
+    set(usual, held == 0 || (was_connecting && gap > held) ? gap : step_towards(held, gap));
   }
 }
 
@@ -105,10 +117,13 @@ std::optional<Duration> Rhythm::usual_gap() const {
   }
   // The code is good to one part in 128, so a round period is given as such.
   const Duration gap = gap_of(get(usual));
-  const Duration minutes = std::chrono::round<std::chrono::minutes>(gap);
-  return std::chrono::abs(minutes - gap) <= gap / 100
-             ? minutes
-             : std::chrono::round<std::chrono::seconds>(gap);
+  for (const Duration rounded : {Duration{std::chrono::round<std::chrono::hours>(gap)},
+                                 Duration{std::chrono::round<std::chrono::minutes>(gap)}}) {
+    if (std::chrono::abs(rounded - gap) <= gap / 100) {
+      return rounded;
+    }
+  }
+  return std::chrono::round<std::chrono::seconds>(gap);
 }
 
 bool Rhythm::spans_a_day() const {
