@@ -11,6 +11,7 @@ interface ReadingMeta {
   origin: string;
   ttl_s: Ttl;
   expires_in_s: number | null;
+  unit?: string;
 }
 
 interface Device {
@@ -18,6 +19,15 @@ interface Device {
   group: string;
   status: Status;
   reason: string | null;
+  problem: boolean;
+  since: string | null;
+  since_age_s: number | null;
+  learning: boolean;
+  interval_s: number | null;
+  /** A time, or "forever". */
+  muted_until: string | null;
+  bridge: string | null;
+  info: Partial<Record<"name" | "area" | "model" | "manufacturer" | "power", string>>;
   last_seen: string | null;
   last_seen_age_s: number | null;
   ttl_s: Ttl;
@@ -31,9 +41,82 @@ interface Device {
   askedAt: number;
 }
 
+/** Enough to link to a device. */
+type Named = Pick<Device, "id" | "info">;
+
 interface DevicePage {
   devices: Device[];
   next: string | null;
+  previous: string | null;
+  /** How many devices match, and how many of those are on earlier pages. */
+  total: number;
+  before: number;
+}
+
+interface Problems {
+  /** The newest of `total`. Those behind one of the `bridges` are in neither. */
+  devices: Device[];
+  total: number;
+  bridges: { bridge: string; devices: number; since: string | null }[];
+  unheard: number;
+  muted: number;
+  stale: number;
+}
+
+interface RegistryEntry {
+  name?: string;
+  area?: string;
+  ttl?: string;
+  watch?: boolean;
+  retired?: boolean;
+}
+
+interface Access {
+  may_change: boolean;
+  has_token: boolean;
+}
+
+interface Outage {
+  kind: "device" | "bridge" | "broker" | "gateway";
+  device: string | null;
+  status: Status | null;
+  reason: string | null;
+  from: string;
+  to: string | null;
+  removed?: string;
+}
+
+interface OutagePage {
+  outages: Outage[];
+  next: string | null;
+}
+
+interface Uptime {
+  device: string;
+  uptime: number;
+  outages: number;
+  seen_s: number;
+  down_s: number;
+}
+
+interface Alert {
+  id: string;
+  rule: string;
+  device: string | null;
+  since: string;
+  text: string;
+}
+
+interface Delivery {
+  error: string | null;
+  last_sent: string | null;
+}
+
+interface Target extends Delivery {
+  name: string;
+  failing_since: string | null;
+  waiting: number;
+  dropped: number;
 }
 
 interface Reading {
@@ -48,6 +131,7 @@ interface Reading {
 
 interface Counts extends Record<Status, number> {
   devices: number;
+  problems: number;
 }
 
 interface Group extends Counts {
@@ -76,6 +160,8 @@ interface Stats {
     broker: string;
     problem: string | null;
     since: string | null;
+    filters: string[];
+    refused_filters: string[];
     reconnects: number;
     received: number;
     applied: number;
@@ -97,17 +183,35 @@ interface Stats {
     error: string | null;
     warning: string | null;
   };
+  alerts: { firing: number; targets: Target[]; heartbeat: Delivery | null };
   mirror?: { error: string | null };
   sources: Source[];
 }
 
-interface Rejects {
-  rejects: { at: string; topic: string; cause: string; payload: string }[];
-  unclaimed: { at: string; topic: string; messages: number }[];
+/** The latest message with this topic and cause, and how many there were. */
+interface Unapplied {
+  at: string;
+  topic: string;
+  messages: number;
+  cause?: string;
+  payload?: string;
 }
 
-/** A time in milliseconds, and a value. */
-type Point = [number, number];
+type Rejects = Record<"rejects" | "ignored" | "unclaimed", Unapplied[]>;
+
+/** A time in milliseconds, a value, and the least and the most that the value stands for. */
+type Point = [time: number, value: number, low?: number, high?: number];
+
+/** A reading's past, ready to draw. */
+interface Series {
+  /** Each is a stretch of time without a gap. */
+  runs: Point[][];
+  from: number;
+  to: number;
+  /** As they were sent, which a `Point` may round. */
+  low: number | bigint;
+  high: number | bigint;
+}
 
 interface RateSample {
   /** On the page's stopwatch. */
@@ -132,6 +236,8 @@ interface Scene {
   params: URLSearchParams;
   /** False when the data may be out of date. Nothing may then look online or fresh. */
   live: boolean;
+  /** False too when the gateway cannot hear its devices. No device may then look well. */
+  hearing: boolean;
 }
 
 interface View<Data> {

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import os from "node:os";
 
 import { pageSuite, pageTest, sees, seesCount } from "./support/browser.js";
-import { findProgram, freePort } from "./support/processes.js";
+import { findLibrary, findProgram, freePort } from "./support/processes.js";
 
 /** @typedef {import("./support/site.js").Site} Site */
 
@@ -34,9 +33,7 @@ function limitFileSize(site, bytes) {
  * @returns {Promise<string[]>} The command of a broker that grants nothing else.
  */
 async function brokerThatGrants(site, topic) {
-  const plugin = readdirSync("/usr/lib")
-    .map((folder) => `/usr/lib/${folder}/mosquitto_dynamic_security.so`)
-    .find(existsSync);
+  const plugin = findLibrary("mosquitto_dynamic_security.so");
   const rules = {
     defaultACLAccess: { publishClientSend: true, publishClientReceive: true },
     roles: [{ rolename: "reader", acls: [{ acltype: "subscribePattern", topic, allow: true }] }],

@@ -26,7 +26,7 @@ pageSuite("a fleet of 100,000", () => {
     const lists = [];
     page.on("request", (request) => {
       const { pathname, searchParams } = new URL(request.url());
-      if (pathname.endsWith("/devices")) {
+      if (/\/(devices|problems)$/.test(pathname)) {
         lists.push({ at: performance.now(), query: searchParams });
       }
     });
@@ -41,8 +41,8 @@ pageSuite("a fleet of 100,000", () => {
         await sees(page, ".link", /^Polling$/);
       }
     }
-    await sees(page, "h1", "All 100,000 devices are reporting, but some readings are stale");
-    await seesCount(page, ".attention li", 8);
+    await sees(page, "h1", "All 100,000 devices are reporting");
+    await sees(page, ".legend", "100,000 with a stale reading");
 
     // Every change of the counts asks for the attention list again.
     const began = performance.now();
@@ -54,11 +54,11 @@ pageSuite("a fleet of 100,000", () => {
     assert.ok(searches <= 2 + (performance.now() - began) / REST_MS, `${searches} searches`);
 
     await page.getByRole("link", { name: "Devices", exact: true }).click();
-    await sees(page, ".pager", "50 of 100,003 devices");
-    await seesCount(page, ".devices tbody tr", 50);
+    await sees(page, ".pager", "1–50 of 100,003 devices");
+    await seesCount(page, ".devices li", 50);
     await page.getByRole("searchbox").fill("probe-99999");
-    await seesCount(page, ".devices tbody tr", 1);
-    await page.getByRole("link", { name: "field/probe-99999" }).click();
+    await seesCount(page, ".devices li", 1);
+    await page.locator(".device-link").click();
     await sees(page, ".reading .value", /^99999$/);
     assert.ok(lists.every(({ query }) => Number(query.get("limit")) <= 100));
   });

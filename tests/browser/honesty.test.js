@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import { rename, writeFile } from "node:fs/promises";
 
 import { deviceUrl, pageSuite, pageTest, sees, seesCount } from "./support/browser.js";
-import { waitFor } from "./support/processes.js";
+import { findLibrary, waitFor } from "./support/processes.js";
+
+const DAY_MS = 86_400_000;
 
 /**
  * Eviction's clock ticks once a second.
@@ -88,7 +91,7 @@ pageSuite("what the page claims", () => {
     await site.request("GET", "api/v1/devices/lab/fetched");
     await page.goto(site.url);
     await page.locator(".group").click();
-    await page.getByRole("link", { name: "lab/looked-at" }).click();
+    await page.locator(".device-link", { hasText: "lab/looked-at" }).click();
     await sees(page, ".reading", "level");
 
     for (let number = 0; (await site.stats()).store.evicted < 3; number++) {
@@ -107,7 +110,7 @@ pageSuite("what the page claims", () => {
     await sees(page, "h1", "All 3 devices are reporting");
     await site.broker.stop();
     await sees(page, ".banner", "The gateway has no broker");
-    await sees(page, "h1", "No device can be heard");
+    await sees(page, "h1", "Not known: no device can be heard");
     assert.equal(await page.locator(".banner").count(), 1);
     assert.equal(await page.locator(".attention li").count(), 0);
   });
@@ -120,11 +123,61 @@ pageSuite("what the page claims", () => {
     await site.publish("devices/yard/gate/availability", "offline");
     await page.goto(site.url);
     await site.publish("zigbee2mqtt/bridge/state", "offline");
-    await sees(page, ".banner", /A bridge is offline.*3 devices in zigbee2mqtt/);
+    await sees(page, ".banner", /The bridge zigbee2mqtt\/bridge is offline.*3 devices cannot/);
     assert.equal(await page.locator(".banner").count(), 1);
     assert.deepEqual(await page.locator(".attention .device-link").allTextContents(), [
       "yard/gate",
     ]);
+    await page.goto(deviceUrl(site.url, "zigbee2mqtt/a"));
+    await sees(
+      page,
+      ".explanation",
+      /^Its bridge, zigbee2mqtt\/bridge, is offline. Check the bridge first.$/,
+    );
+  });
+
+  pageTest("opened with no broker, it calls nothing well", {}, async (page, site) => {
+    await site.publish("devices/lab/tank/state", { level: 5 });
+    await site.broker.stop();
+    await waitFor(async () => !(await site.stats()).mqtt.connected, "the loss");
+    assert.equal((await site.device("lab/tank")).status, "online");
+    const views = [
+      ["", ".group", "not known"],
+      ["devices", ".badge", "was online"],
+      ["device?id=lab/tank", ".badge", "was online"],
+    ];
+    for (const [view, selector, text] of views) {
+      await page.goto(`${site.url}#/${view}`);
+      await sees(page, selector, text);
+      assert.equal(await page.locator(".badge.online, .emblem.good, .health.good").count(), 0);
+    }
+  });
+
+  pageTest("a step of either clock changes no age", {}, async (page, site) => {
+    const file = `${site.folder}/faketime`;
+    await writeFile(file, "+0d");
+    await site.gateway.stop();
+    site.gateway.env = {
+      LD_PRELOAD: findLibrary("faketime/libfaketimeMT.so.1"),
+      FAKETIME_TIMESTAMP_FILE: file,
+      FAKETIME_NO_CACHE: "1",
+      FAKETIME_DONT_FAKE_MONOTONIC: "1",
+    };
+    await site.gateway.start();
+    await waitFor(async () => (await site.stats()).mqtt.connected, "the broker");
+    await site.patch("lab/tank", { level: 0 });
+    await page.goto(deviceUrl(site.url, "lab/tank"));
+    for (const days of [400, -400]) {
+      await writeFile(`${file}.new`, `${days > 0 ? "+" : ""}${days}d`);
+      await rename(`${file}.new`, file);
+      const lead = async () => (Date.parse((await site.stats()).now) - Date.now()) / DAY_MS;
+      await waitFor(async () => Math.round(await lead()) === days, "the step");
+      await page.clock.setSystemTime(Date.now() - days * DAY_MS);
+      await site.patch("lab/tank", { step: days });
+      await sees(page, "[data-key=step] figcaption", new RegExp(`^last \\d+ (s|min).*${days}`));
+      await sees(page, "[data-key=level]", /\d+ s agoexpires in [34] min/);
+      await sees(page, ".masthead .badge", /^online$/);
+    }
   });
 
   pageTest("ages do not depend on the browser's date", {}, async (page, site) => {
@@ -162,7 +215,7 @@ pageSuite("what the page claims", () => {
       }
     });
     await site.patch("lab/tank", { level: 5 });
-    const views = ["", "devices", "messages", "device?id=lab/tank", "device"];
+    const views = ["", "devices", "history", "messages", "device?id=lab/tank", "device"];
     for (const [index, view] of views.entries()) {
       await page.goto(`${site.url}#/${view}`);
       await waitFor(() => streams.length > index, "a stream");

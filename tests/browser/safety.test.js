@@ -53,7 +53,7 @@ async function visitOddIds(page, site) {
   }
   for (const [index, id] of ODD_IDS.entries()) {
     await page.getByRole("link", { name: "Devices" }).click();
-    await page.getByRole("link", { name: id, exact: true }).click();
+    await page.locator(".device-link", { hasText: id }).click();
     await sees(page, ".reading .value", String(index));
     assert.equal(await page.locator("h1").textContent(), id);
   }
@@ -71,10 +71,13 @@ pageSuite("hostile text and proxies", () => {
     await site.publish("devices/lab/evil/state", fields);
     await site.publish(`devices/lab/${MARKUP}/state`, MARKUP);
     await site.publish(`${MARKUP}/a/b/c/d/e`, "1");
+    await site.register("lab/evil", { name: MARKUP, area: MARKUP });
     const expected = [
       ["", ".group h3", MARKUP],
       ["device?id=lab/evil", ".reading", `${MARKUP}<script>1</script>`],
       ["device?id=lab/evil", ".reading", "__proto__a\\u202eb"],
+      ["device?id=lab/evil", "h1", MARKUP],
+      ["devices?q=evil", ".device-link small", MARKUP],
       ["messages", ".rejects pre", MARKUP],
       ["messages", ".unclaimed code", MARKUP],
       [`devices?group=${encodeURIComponent(MARKUP)}`, ".device-link", MARKUP],

@@ -9,11 +9,24 @@ import { PROGRAM, ROOT, Site } from "./support/site.js";
 /** Long enough for devices to fail and for the charts to fill. */
 const SETTLE_MS = 55_000;
 
+const NAMES = [
+  ["freezers/freezer-03", "Chest freezer", "Farm shop"],
+  ["freezers/freezer-04", "Meat freezer", "Farm shop"],
+  ["freezers/freezer-09", "Spare freezer", "Barn"],
+  ["greenhouse/bench-02", "Tomato bench", "Greenhouse"],
+  ["irrigation/pump-04", "Well pump", "Top field"],
+  ["energy/meter-05", "Dairy meter", "Dairy"],
+  ["house/room-06", "Office", "House"],
+];
+
 const site = await Site.create();
 const browser = await launchChromium();
 try {
   await site.start(await readFile(`${ROOT}/config/demo.toml`, "utf8"));
   await site.add([PROGRAM, "simulate", "--broker", site.brokerUrl]).start();
+  for (const [id, name, area] of NAMES) {
+    await site.register(id, { name, area });
+  }
   const page = await browser.newPage({
     viewport: { width: 1200, height: 800 },
     deviceScaleFactor: 1.5,

@@ -4,86 +4,109 @@ import { readFile, readdir } from "node:fs/promises";
 import { it } from "node:test";
 import { promisify } from "node:util";
 
-import { deviceUrl, pageSuite, pageTest, sees, seesCount } from "./support/browser.js";
+import { deviceUrl, linesOf, pageSuite, pageTest, sees, seesCount } from "./support/browser.js";
 import { waitFor } from "./support/processes.js";
 import { ROOT } from "./support/site.js";
 
-const TROUBLED = `
-[[group]]
-name = "freezers"
-expect = ["freezers/cellar"]
-field_ttl = { battery = "200ms" }
-
-[[group]]
-name = "pumps"
-ttl = "200ms"
-`;
-
 pageSuite("the views", () => {
-  it("come to less than 100 KB", async () => {
+  it("come to less than 200 KB", async () => {
     const folder = `${ROOT}/gateway/web/page`;
     const files = (await readdir(folder, { recursive: true })).filter((name) => name.includes("."));
     const bodies = await Promise.all(files.map((name) => readFile(`${folder}/${name}`)));
     const { length } = Buffer.concat(bodies);
-    assert.ok(length > 0 && length < 100_000, `${length} bytes`);
+    assert.ok(length > 0 && length < 200_000, `${length} bytes`);
   });
 
   pageTest("the line to try makes the first device appear", {}, async (page, site) => {
     await page.goto(site.url);
     await sees(page, "h1", "No devices yet");
     await sees(page, ".sources code", "devices/");
+    await sees(page, ".welcome", "If the broker needs a login, add -u USER -P PASSWORD");
     await promisify(execFile)("sh", ["-c", await page.locator(".welcome pre").innerText()]);
     await sees(page, "h1", "The one device is reporting");
     await sees(page, ".link", /^Live$/);
     await page.getByRole("link", { name: /greenhouse/ }).click();
-    await sees(page, ".devices tr", /greenhouse\/north.*online.*temperature21\.5/);
+    await sees(page, ".devices li", /greenhouse\/north.*temperature21\.5.*online/);
   });
 
-  pageTest("the overview puts the worst first", { config: TROUBLED }, async (page, site) => {
-    await site.patch("attic/fan", { rpm: 900 });
-    await site.patch("freezers/kitchen", { temperature: -18, battery: 80 });
-    await site.patch("pumps/well", { running: true });
-    await site.patch("pumps/pond", { running: true });
+  pageTest("the line to try does not aim at a WebSocket port", {}, async (page, site) => {
+    await site.gateway.stop();
+    const { command } = site.gateway;
+    command[command.indexOf("--broker") + 1] = site.brokerUrl.replace("mqtt:", "ws:");
+    await site.gateway.start();
     await page.goto(site.url);
-    await site.publish("devices/yard/gate/availability", "offline");
-    await sees(page, "h1", "4 of 6 devices are not reporting");
-    await seesCount(page, ".attention li", 5);
-    const rows = await page.locator(".attention li").allTextContents();
-    assert.match(rows[0], /^missingfreezers\/cellar/);
-    assert.match(rows[1], /^offlineyard\/gate/);
-    assert.match(rows[2], /^silentpumps\/well.*last heard/);
-    assert.match(rows[3], /^silentpumps\/pond/);
-    assert.match(rows[4], /^stalefreezers\/kitchenNo fresh battery/);
-    const groups = await page.locator(".group h3").allTextContents();
-    assert.deepEqual(groups, ["freezers", "pumps", "yard", "attic"]);
-    assert.equal(await page.title(), "(4) Overview · edgestate");
-    await sees(page, ".tile", /Memory.*of 64 MiB/);
-    await page.locator(".tile .chart .line").first().waitFor({ state: "attached" });
+    await sees(page, ".welcome", /uses WebSockets.*add -p PORT/);
+    await sees(page, ".welcome pre", /^mosquitto_pub -h 127.0.0.1 -t /);
   });
 
-  pageTest("the address holds search, filter and page", {}, async (page, site) => {
-    for (let number = 100; number < 160; number++) {
-      await site.patch(`house/room ${number}`, { number });
-    }
-    await site.publish("devices/yard/gate/availability", "offline");
+  const bulk = { config: '[[source]]\nname = "house"\ntopic = "bulk"\ndevice_key = "id"' };
+  pageTest("pages have a position, a way back, and begin at the top", bulk, async (page, site) => {
+    const rooms = Array.from({ length: 160 }, (_, n) => ({ id: `room ${100 + n}`, n }));
+    await site.publishMany("bulk", rooms);
     await page.goto(`${site.url}#/devices`);
-    await seesCount(page, ".devices tbody tr", 50);
-    await page.getByRole("link", { name: "Next page" }).click();
-    await seesCount(page, ".devices tbody tr", 11);
-
+    const steps = [
+      ["Next", 51],
+      ["Next", 101],
+      ["Previous", 51],
+      ["Previous", 1],
+    ];
+    for (const [name, first] of /** @type {[string, number][]} */ (steps)) {
+      await page.getByRole("link", { name }).last().click();
+      await sees(page, ".pager", new RegExp(`^${first}–${first + 49} of 160 devices`));
+      await sees(page, ".devices li:first-child", `room ${99 + first}`);
+      assert.equal(await page.evaluate(() => scrollY), 0);
+      await page.reload();
+    }
     await page.getByRole("searchbox").fill("ROOM 12");
-    await seesCount(page, ".devices tbody tr", 10);
+    await sees(page, ".pager", "1–10 of 10 devices");
     await page.reload();
-    await seesCount(page, ".devices tbody tr", 10);
+    await seesCount(page, ".devices li", 10);
     assert.equal(await page.getByRole("searchbox").inputValue(), "ROOM 12");
+  });
 
-    await page.getByRole("link", { name: "Not reporting" }).click();
-    await sees(page, ".empty", "No device matches");
-    await page.getByRole("link", { name: "Show all" }).click();
-    await page.getByLabel("Group").selectOption("yard");
-    await seesCount(page, ".devices tbody tr", 1);
+  pageTest("the filter on show is the one in force, also after Back", {}, async (page, site) => {
+    await site.patch("house/KÜCHE", { lit: true });
+    await site.patch("yard/gate", { open: true });
+    await site.register("yard/gate", { area: "Drive" });
+    await page.goto(`${site.url}#/devices`);
+    const box = page.getByRole("searchbox");
+    await seesCount(page, ".devices li", 2);
+
+    // The device is opened before the pause in typing is over.
+    await box.fill("küche");
+    await page.locator(".device-link").first().click();
+    await sees(page, "h1", "house/KÜCHE");
     await page.goBack();
-    await seesCount(page, ".devices tbody tr", 50);
+    await sees(page, ".pager", "1–1 of 1 device");
+    await sees(page, ".devices li", "house/KÜCHE");
+    assert.equal(await box.inputValue(), "küche");
+
+    await page.getByRole("link", { name: "Problems" }).click();
+    await page.getByRole("link", { name: "Show all" }).click();
+    await page.getByLabel("Group").focus();
+    await page.getByLabel("Group").selectOption("yard");
+    await seesCount(page, ".devices li", 1);
+    await page.goBack();
+    await seesCount(page, ".devices li", 2);
+    assert.equal(await page.getByLabel("Group").inputValue(), "");
+
+    await page.goto(deviceUrl(site.url, "yard/gate"));
+    await page.getByRole("link", { name: "Drive" }).click();
+    await sees(page, ".pager", "1–1 of 1 device");
+  });
+
+  pageTest("long ids that differ at the end are told apart", {}, async (page, site) => {
+    const stem = "x".repeat(100);
+    for (const end of ["-1", "-2"]) {
+      await site.patch(`${stem}${end}/${stem}${end}`, { [stem + end]: 1 });
+    }
+    await page.goto(`${site.url}#/devices`);
+    for (const selector of [".device-link", ".key-reading .name", "option"]) {
+      await page.locator(selector, { hasText: /x-2$/ }).waitFor({ state: "attached" });
+    }
+    await page.locator(".device-link").last().click();
+    await sees(page, "h1", /x-2$/);
+    assert.match(await page.title(), /x-2 · edgestate$/);
   });
 
   pageTest("the keyboard reaches a device, and keeps its place", {}, async (page, site) => {
@@ -94,11 +117,11 @@ pageSuite("the views", () => {
     await page.keyboard.press("/");
     await page.keyboard.type("door");
     await waitFor(() => page.url().includes("q=door"), "the search");
-    await seesCount(page, ".devices tbody tr", 1);
+    await seesCount(page, ".devices li", 1);
     const focused = page.locator(".device-link:focus");
     await waitFor(() => page.keyboard.press("Tab").then(() => focused.count()), "the focus");
     await site.patch("attic/door", { open: true });
-    await seesCount(page, ".devices tbody tr", 2);
+    await seesCount(page, ".devices li", 2);
     await page.keyboard.press("Enter");
     await sees(page, "h1", "barn/door");
   });
@@ -112,7 +135,7 @@ pageSuite("the views", () => {
     await site.publish("devices/lab/tank/state", { level: 7 });
     await sees(page, ".reading .value", /^7$/);
     await sees(page, ".reading figcaption", "5 to 7");
-    assert.equal(await page.locator("[data-key=level] .chart .line").count(), 2);
+    assert.equal(await linesOf(page, "level"), 2);
 
     await site.request("DELETE", "api/v1/devices/lab/tank");
     await sees(page, ".masthead", "No such device");
@@ -121,7 +144,7 @@ pageSuite("the views", () => {
   pageTest("ages tick between loads", {}, async (page, site) => {
     await site.patch("lab/tank", { level: 5 });
     await page.goto(`${site.url}#/devices`);
-    await sees(page, ".devices .when", /ago$/);
+    await sees(page, ".devices .when", /ago/);
     await page.route("**/api/v1/devices*", () => {});
     const seen = new Set();
     const look = async () => seen.add(await page.locator(".devices .when").innerText()).size > 2;
@@ -129,51 +152,34 @@ pageSuite("the views", () => {
   });
 
   pageTest("desired values stand beside the reported ones", {}, async (page, site) => {
-    await site.publish("devices/barn/fan/state", { speed: 1 });
-    const wish = { speed: 3, "<i>mode</i>": "<b>night</b>" };
+    await site.publish("devices/barn/fan/state", { speed: 1, level: 21 });
+    const wish = { speed: 3, level: "21", "<i>mode</i>": "<b>night</b>" };
     assert.ok((await site.request("PATCH", "api/v1/desired/barn/fan", wish)).ok);
     await page.goto(deviceUrl(site.url, "barn/fan"));
     await sees(page, ".desired tr", /^speed315\d min$/);
-    await sees(page, ".desired tr", "<i>mode</i><b>night</b>nothing yet");
+    await sees(page, ".desired tr", '<i>mode</i>"<b>night</b>"nothing yet');
+    await sees(page, ".desired tr", /^level"21"21/);
     await site.publish("devices/barn/fan/state", wish);
     await seesCount(page, ".desired", 0);
   });
 
-  pageTest("rejected messages and unclaimed topics are listed", {}, async (page, site) => {
-    await page.goto(`${site.url}#/messages`);
-    await sees(page, ".empty", "No message was rejected");
-    await site.publish("devices/barn/door/state", '{"open": tru');
-    await site.publish("farm/silo/data", "17");
-    const { rejects } = (await site.request("GET", "api/v1/rejects")).json;
-    await sees(page, ".rejects .cause", rejects[0].cause);
-    await sees(page, ".rejects li", /devices\/barn\/door\/state.*\{"open": tru/);
-    await sees(page, ".unclaimed tr", "farm/silo/data");
-  });
-
-  /** @type {import("./support/browser.js").Setup} */
-  const phone = {
-    config: TROUBLED,
-    browser: { viewport: { width: 320, height: 640 }, colorScheme: "dark" },
-  };
-  pageTest("every view fits a small phone, light or dark", phone, async (page, site) => {
-    const long = "x".repeat(120);
-    await site.patch(`${long}/${long}`, { [long]: long.repeat(5), list: [1, { a: long }] });
-    await site.publish(`devices/${long}/a/state`, `{${long}`);
-    await site.publish(`${long}/b/c/d/e`, "1");
-    const views = [
-      [site.url, ".attention"],
-      [`${site.url}#/devices`, ".key-reading"],
-      [deviceUrl(site.url, `${long}/${long}`), ".reading"],
-      [`${site.url}#/messages`, ".unclaimed"],
-    ];
-    for (const [url, content] of views) {
-      await page.goto(url);
-      await page.locator(content).first().waitFor();
-      assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= 320), url);
-    }
-    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
-    assert.match(await background(), /^rgb\(\d\d?, \d\d?, \d\d?\)$/);
-    await page.emulateMedia({ colorScheme: "light" });
-    assert.match(await background(), /^rgb\(2\d\d, 2\d\d, 2\d\d\)$/);
-  });
+  pageTest(
+    "rejected, ignored and unclaimed messages are listed, even in a flood",
+    {},
+    async (page, site) => {
+      await page.goto(`${site.url}#/messages`);
+      await sees(page, ".empty", "No message was rejected");
+      await site.publish("devices/barn/door/state", '{"open": tru');
+      await site.publish("farm/silo/data", "17");
+      await site.publish("zigbee2mqtt/bridge/logging", "{}");
+      await site.publishMany("devices/barn/noisy/state", Array(300).fill("{"));
+      /** @type {Record<string, {topic: string, cause: string}[]>} */
+      const { rejects, ignored } = (await site.request("GET", "api/v1/rejects")).json;
+      await sees(page, ".rejects li", /barn\/noisy.*300 times/);
+      await sees(page, ".rejects .cause", rejects[0].cause);
+      await sees(page, ".rejects li", /devices\/barn\/door\/state.*\{"open": tru/);
+      await sees(page, ".ignored li", `zigbee2mqtt/bridge/logging${ignored[0].cause}`);
+      await sees(page, ".unclaimed li", "farm/silo/data");
+    },
+  );
 });

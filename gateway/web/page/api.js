@@ -2,6 +2,8 @@ import { stopwatch } from "./stopwatch.js";
 
 /** @typedef {Record<string, string>} Query */
 
+const SEND_TIMEOUT_MS = 20_000;
+
 /** An answer that is not a success. */
 export class ApiError extends Error {
   /**
@@ -43,6 +45,20 @@ function keepLongIntegers(_key, value, context) {
 }
 
 /**
+ * @param {Response} reply
+ * @returns {Promise<any>}
+ */
+async function bodyOf(reply) {
+  const text = await reply.text();
+  if (reply.ok) {
+    return JSON.parse(text, keepLongIntegers);
+  }
+  const isProblem = reply.headers.get("Content-Type")?.includes("problem+json");
+  const detail = isProblem ? JSON.parse(text).detail : `HTTP ${reply.status} from a proxy`;
+  throw new ApiError(reply.status, detail);
+}
+
+/**
  * @param {string} path
  * @param {Query} query
  * @param {AbortSignal} signal
@@ -50,26 +66,52 @@ function keepLongIntegers(_key, value, context) {
  */
 export async function get(path, query, signal) {
   // A cached answer would carry the ages of its time, even when its ETag still matches.
-  const reply = await fetch(apiUrl(path, query), { signal, cache: "no-store" });
-  const text = await reply.text();
-  if (reply.ok) {
-    return JSON.parse(text, keepLongIntegers);
-  }
-  const isProblem = reply.headers.get("Content-Type")?.includes("problem+json");
-  const detail = isProblem ? JSON.parse(text).detail : `HTTP ${reply.status}`;
-  throw new ApiError(reply.status, detail);
+  return bodyOf(await fetch(apiUrl(path, query), { signal, cache: "no-store" }));
 }
 
 /**
- * @param {Query} query
- * @param {number} limit
- * @param {AbortSignal} signal
- * @returns {Promise<DevicePage>}
+ * A request that may need more rights than the browser's own login has.
+ * @param {string} method
+ * @param {string} path
+ * @param {string} token Empty to use the browser's login.
+ * @param {object} [body]
+ * @returns {Promise<any>}
  */
-export async function listDevices(query, limit, signal) {
+export async function send(method, path, token, body) {
+  const reply = await fetch(apiUrl(path, {}), {
+    method,
+    body: JSON.stringify(body),
+    headers: token ? { Authorization: `Bearer ${token}` } : {},
+    // Otherwise a wrong token makes the browser ask for a password.
+    credentials: token ? "omit" : "same-origin",
+    cache: "no-store",
+    signal: AbortSignal.timeout(SEND_TIMEOUT_MS),
+  });
+  return bodyOf(reply);
+}
+
+/**
+ * For a part of a view: the gateway's refusal is shown in that part's place, and the rest stays.
+ * @param {unknown} error
+ * @returns {string}
+ */
+export function refusalText(error) {
+  if (error instanceof ApiError) {
+    return error.message;
+  }
+  throw error;
+}
+
+/**
+ * @param {"devices" | "problems"} path
+ * @param {Query} query
+ * @param {AbortSignal} signal
+ * @returns {Promise<any>} The answer, whose devices know when they were asked for.
+ */
+export async function listDevices(path, query, signal) {
   const askedAt = stopwatch();
-  /** @type {DevicePage} */
-  const page = await get("devices", { ...query, limit: String(limit) }, signal);
+  /** @type {{devices: Device[]}} */
+  const page = await get(path, query, signal);
   return { ...page, devices: page.devices.map((device) => ({ ...device, askedAt })) };
 }
 
@@ -78,7 +120,7 @@ export async function listDevices(query, limit, signal) {
  * @param {string} id
  * @returns {boolean}
  */
-function fitsInPath(id) {
+export function fitsInPath(id) {
   return id.split("/").every((segment) => segment !== "." && segment !== "..");
 }
 
@@ -86,7 +128,7 @@ function fitsInPath(id) {
  * @param {unknown} error
  * @returns {null}
  */
-function nullIfNotFound(error) {
+export function nullIfNotFound(error) {
   if (error instanceof ApiError && error.status === 404) {
     return null;
   }
@@ -101,27 +143,12 @@ function nullIfNotFound(error) {
  */
 export async function getDevice(id, signal) {
   if (!fitsInPath(id)) {
-    const { devices } = await listDevices({ q: id }, 1000, signal);
+    /** @type {DevicePage} */
+    const { devices } = await listDevices("devices", { q: id, limit: "1000" }, signal);
     return devices.find((device) => device.id === id) ?? null;
   }
   const askedAt = stopwatch();
   const path = `devices/${encodeURIComponent(id)}`;
   const device = await get(path, { touch: "false" }, signal).catch(nullIfNotFound);
   return device?.id === id ? { ...device, askedAt } : null;
-}
-
-/**
- * @param {string} id
- * @param {string} field
- * @param {AbortSignal} signal
- * @returns {Promise<Point[]>}
- */
-export async function getHistory(id, field, signal) {
-  if (!fitsInPath(id)) {
-    return [];
-  }
-  const path = `history/${encodeURIComponent(id)}`;
-  /** @type {{points: Point[]} | null} */
-  const history = await get(path, { field }, signal).catch(nullIfNotFound);
-  return (history?.points ?? []).map(([time, value]) => [time, Number(value)]);
 }

@@ -2,20 +2,35 @@ import { gatewayBanners, lostBanner } from "./banners.js";
 import { h, patch } from "./dom.js";
 import { count, duration } from "./format.js";
 import { Poller } from "./poller.js";
-import { loadPulse } from "./pulse.js";
+import { canHear, loadPulse } from "./pulse.js";
 import { currentRoute, href } from "./route.js";
 import { secondsSince } from "./stopwatch.js";
 import { EventStream } from "./stream.js";
+import { CHANGED } from "./views/actions.js";
+import { alertsView } from "./views/alerts.js";
 import { deviceView } from "./views/device.js";
 import { devicesView } from "./views/devices.js";
+import { historyView } from "./views/history.js";
 import { messagesView } from "./views/messages.js";
 import { overviewView } from "./views/overview.js";
 
 /** @type {Map<string, View<any>>} */
 const VIEWS = new Map(
-  Object.entries({ devices: devicesView, device: deviceView, messages: messagesView }),
+  Object.entries({
+    devices: devicesView,
+    device: deviceView,
+    history: historyView,
+    alerts: alertsView,
+    messages: messagesView,
+  }),
 );
-const SECTIONS = { "": "Overview", devices: "Devices", messages: "Messages" };
+const SECTIONS = {
+  "": "Overview",
+  devices: "Devices",
+  history: "History",
+  alerts: "Alerts",
+  messages: "Messages",
+};
 const PULSE_MS = 2000;
 /** A hidden tab only keeps the count in its title true. */
 const HIDDEN_PULSE_MS = 30_000;
@@ -62,7 +77,11 @@ function takeHint(type) {
 // New and evicted devices send no event that the lists take: there can be thousands a second.
 function takePulse() {
   pace();
-  const summary = JSON.stringify([pulse.data?.total, !pulse.error]);
+  const summary = JSON.stringify([
+    pulse.data?.total,
+    pulse.data?.stats.alerts.firing,
+    !pulse.error,
+  ]);
   if (summary !== pulseSummary) {
     pulseSummary = summary;
     shown.poller.nudge();
@@ -100,11 +119,11 @@ function titlePrefix(error) {
   if (error || !pulse.data) {
     return error ? "(not live) " : "";
   }
-  const { total, stats } = pulse.data;
-  if (!stats.mqtt.connected) {
+  if (!canHear(pulse.data)) {
     return "(no broker) ";
   }
-  return total.online < total.devices ? `(${count(total.devices - total.online)}) ` : "";
+  const { problems } = pulse.data.total;
+  return problems > 0 ? `(${count(problems)}) ` : "";
 }
 
 function draw() {
@@ -124,7 +143,8 @@ function draw() {
   patch(region("banners"), error ? lostBanner(error, age) : data && gatewayBanners(data));
   if (data) {
     region("view").classList.toggle("outdated", !live);
-    patch(region("view"), view.render(poller.data, { pulse: data, params, live }));
+    const scene = { pulse: data, params, live, hearing: live && canHear(data) };
+    patch(region("view"), view.render(poller.data, scene));
     const uptime = live && ` · up ${duration(data.stats.uptime_s)}`;
     patch(region("bottom"), [`edgestate ${data.stats.version}`, uptime]);
   }
@@ -155,8 +175,6 @@ function navigate() {
   }
   if (!samePlace || shown.params.get("cursor") !== before.params.get("cursor")) {
     scrollTo(0, 0);
-  }
-  if (!samePlace) {
     region("view").focus({ preventScroll: true });
   }
   follow();
@@ -183,6 +201,10 @@ function focusSearch(event) {
 }
 
 addEventListener("hashchange", navigate);
+addEventListener(CHANGED, () => {
+  pulse.start();
+  follow();
+});
 addEventListener("keydown", focusSearch);
 document.addEventListener("visibilitychange", wake);
 setInterval(() => document.hidden || draw(), 1000);

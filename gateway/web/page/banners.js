@@ -39,7 +39,8 @@ function brokerBanner(pulse) {
  * @returns {Child}
  */
 export function gatewayBanners(pulse) {
-  const { mqtt, snapshot, mirror, clock } = pulse.stats;
+  const { mqtt, snapshot, mirror, clock, alerts } = pulse.stats;
+  const failing = alerts.targets.find((target) => target.error);
   // While connected, the link's problem names what the broker refuses or drops and says what to do.
   const refusal = mqtt.connected && mqtt.problem;
   return [
@@ -47,6 +48,12 @@ export function gatewayBanners(pulse) {
     refusal && banner("bad", "Some messages do not get through", visible(refusal)),
     snapshot.error && banner("bad", "Snapshots are failing", visible(snapshot.error)),
     mirror?.error && banner("warn", "The mirror is not being updated", visible(mirror.error)),
+    failing &&
+      banner(
+        "warn",
+        "Notifications are not getting through",
+        visible(`${failing.name}: ${failing.error}`),
+      ),
     clock.awaiting &&
       banner(
         "plain",

@@ -9,17 +9,16 @@ const MARGIN = 4;
  * @property {string} label What a screen reader says.
  * @property {number} from The time at the left edge.
  * @property {number} to The time at the right edge.
- * @property {number} gapMs Points further apart are not joined.
  * @property {boolean} [fromZero]
  * @property {boolean} [steps] A value holds until the next one.
  */
 
 /**
  * @param {Point[]} points
- * @param {number} gapMs
+ * @param {number} gapMs Points further apart are not joined.
  * @returns {Point[][]}
  */
-function splitAtGaps(points, gapMs) {
+export function splitAtGaps(points, gapMs) {
   /** @type {Point[][]} */
   const runs = [];
   points.forEach((point, index) => {
@@ -36,41 +35,66 @@ function splitAtGaps(points, gapMs) {
  * @returns {{low: number, high: number}}
  */
 export function rangeOf(points) {
-  const values = points.map(([, value]) => value);
-  return { low: Math.min(...values), high: Math.max(...values) };
+  return {
+    low: Math.min(...points.map(([, value, low = value]) => low)),
+    high: Math.max(...points.map(([, value, , high = value]) => high)),
+  };
 }
 
 /**
- * A small line chart that stretches to its box.
- * @param {Point[]} points In order of time.
+ * A small line chart that stretches to its box, with a band from each point's least to its most.
+ * @param {Point[][]} runs In order of time. Nothing is drawn between two of them.
  * @param {ChartOptions} options
  * @returns {Element}
  */
-export function chart(points, { label, from, to, gapMs, fromZero, steps }) {
-  const range = rangeOf(points);
-  const low = fromZero ? 0 : range.low;
+export function chart(runs, { label, from, to, fromZero, steps }) {
+  const range = rangeOf(runs.flat());
+  const bottom = fromZero ? 0 : range.low;
   const flatLevel = fromZero ? 0 : 0.5;
   /** @param {number} time */
-  const x = (time) => ((Math.min(time - from, to - from) / (to - from)) * WIDTH).toFixed(1);
+  const x = (time) => (shareOf(time, from, to) * WIDTH).toFixed(1);
   /** @param {number} value */
   const y = (value) => {
-    const level = range.high > low ? (value - low) / (range.high - low) : flatLevel;
+    const level = range.high > bottom ? (value - bottom) / (range.high - bottom) : flatLevel;
     return (HEIGHT - MARGIN - level * (HEIGHT - 2 * MARGIN)).toFixed(1);
   };
 
-  const shapes = splitAtGaps(points, gapMs).map((run) => {
+  let lines = "";
+  let dots = "";
+  let bands = "";
+  for (const run of runs) {
+    const start = `M${x(run[0][0])} ${y(run[0][1])}`;
     const moves = run.map(([time, value]) => {
       return steps ? `H${x(time)}V${y(value)}` : `L${x(time)} ${y(value)}`;
     });
-    const [firstTime, firstValue] = run[0];
-    const line = `M${x(firstTime)} ${y(firstValue)}${moves.join("")}`;
-    return [
-      svg("path", { class: "area", d: `${line}V${HEIGHT}H${x(firstTime)}Z` }),
-      svg("path", { class: run.length > 1 ? "line" : "line dot", d: line }),
-    ];
-  });
+    const tops = run.map(([time, value, , high = value]) => `${x(time)} ${y(high)}`);
+    const bottoms = run.map(([time, value, low = value]) => `${x(time)} ${y(low)}`);
+    bands += `M${[...tops, ...bottoms.reverse()].join("L")}Z`;
+    if (run.length > 1) {
+      lines += start + moves.join("");
+    } else {
+      dots += `${start}h0`;
+    }
+  }
   const box = { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none" };
-  return svg("svg", { class: "chart", role: "img", "aria-label": label, ...box }, shapes);
+  return svg(
+    "svg",
+    { class: "chart", role: "img", "aria-label": label, ...box },
+    !steps && svg("path", { class: "band", d: bands }),
+    svg("path", { class: "line", d: lines }),
+    svg("path", { class: "dots", d: dots }),
+  );
+}
+
+/**
+ * How far a time is along a span, from 0 to 1.
+ * @param {number} time
+ * @param {number} from
+ * @param {number} to
+ * @returns {number}
+ */
+export function shareOf(time, from, to) {
+  return Math.min(Math.max((time - from) / Math.max(to - from, 1), 0), 1);
 }
 
 /**

@@ -77,7 +77,8 @@ function keyOf(node) {
  */
 function patchAttributes(shown, wanted) {
   for (const name of shown.getAttributeNames()) {
-    if (!wanted.hasAttribute(name)) {
+    // Whether a <details> is open is the user's choice.
+    if (!wanted.hasAttribute(name) && name !== "open") {
       shown.removeAttribute(name);
     }
   }
@@ -86,6 +87,18 @@ function patchAttributes(shown, wanted) {
       shown.setAttribute(name, value);
     }
   }
+}
+
+/**
+ * The value that a control was drawn with, whatever the user has entered since.
+ * @param {Element} element
+ * @returns {string | undefined}
+ */
+function drawnValue(element) {
+  if (element instanceof HTMLSelectElement) {
+    return [...element.options].find((option) => option.defaultSelected)?.value;
+  }
+  return element instanceof HTMLInputElement ? element.defaultValue : undefined;
 }
 
 /**
@@ -99,13 +112,14 @@ function patchNode(shown, wanted) {
     }
     return;
   }
-  const isControl = wanted instanceof HTMLInputElement || wanted instanceof HTMLSelectElement;
-  const value = isControl ? wanted.value : null;
+  const value = drawnValue(wanted);
+  const changed = value !== drawnValue(shown);
   patchAttributes(shown, wanted);
   patch(shown, [...wanted.childNodes]);
-  // The control with the focus is the user's to change.
-  if (value !== null && shown !== document.activeElement) {
-    /** @type {HTMLInputElement} */ (shown).value = value;
+  // What the user enters stays until the value behind it changes, as it does on going back.
+  const control = /** @type {HTMLInputElement} */ (shown);
+  if (changed && value !== undefined && control.value !== value) {
+    control.value = value;
   }
 }
 

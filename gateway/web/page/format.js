@@ -1,6 +1,6 @@
 const WHOLE = new Intl.NumberFormat("en");
 const BRIEF = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @type {[string, number][]} */
 const TIME_UNITS = [
@@ -74,19 +74,26 @@ export function ago(seconds) {
 }
 
 /**
- * @param {Ttl} ttl
+ * A timeout, which may be under a second.
+ * @param {number} seconds
  * @returns {string}
  */
-export function lifetime(ttl) {
-  if (ttl === "while_online") {
-    return "while online";
-  }
-  return ttl < 1 ? `for ${Math.round(ttl * 1000)} ms` : `for ${duration(ttl)}`;
+export function period(seconds) {
+  return seconds < 1 ? `${Math.round(seconds * 1000)} ms` : duration(Math.round(seconds));
+}
+
+/**
+ * Rounded down, so that only the whole is 100%.
+ * @param {number} share From 0 to 1.
+ * @returns {string}
+ */
+export function percent(share) {
+  return `${Math.floor(Math.round(share * 1e6) / 100) / 100}%`;
 }
 
 /**
  * One of the gateway's times, in the browser's time zone.
- * @param {string} time
+ * @param {string | number} time
  * @returns {string}
  */
 export function date(time) {
@@ -95,22 +102,25 @@ export function date(time) {
 
 /**
  * Text from a device, with the characters that would hide or reorder other text spelt out.
+ * Long text loses its middle, because names often differ only at the end.
  * @param {string} text
  * @param {number} [most] Characters to keep.
  * @returns {string}
  */
 export function visible(text, most = 400) {
-  const kept = text.length > most ? `${text.slice(0, most)}…` : text;
+  const half = Math.floor(most / 2);
+  const kept = text.length > most ? `${text.slice(0, half)}…${text.slice(-half)}` : text;
   return kept.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
     return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   });
 }
 
 /**
+ * A value with its type in sight: text has quotes.
  * @param {unknown} value
  * @returns {string}
  */
-function json(value) {
+export function json(value) {
   if (Array.isArray(value)) {
     return `[${value.map(json).join(", ")}]`;
   }

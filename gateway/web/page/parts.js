@@ -1,9 +1,8 @@
 // Small pieces that several views draw.
 
 import { h, svg } from "./dom.js";
-import { ago, valueText, visible } from "./format.js";
-import { silenceOf } from "./readings.js";
-import { href } from "./route.js";
+import { valueText, visible } from "./format.js";
+import { href, hrefWith } from "./route.js";
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5";
 
@@ -21,9 +20,6 @@ const ICONS = {
 
 /** @typedef {keyof typeof ICONS} Icon */
 
-/** @type {Status[]} Worst first. */
-export const PROBLEMS = ["missing", "offline", "silent"];
-
 /**
  * @param {Icon} name
  * @returns {Element}
@@ -34,74 +30,126 @@ export function icon(name) {
 }
 
 /**
- * @param {Status | "stale"} state
- * @param {boolean} live
+ * A device's status. Only a problem has the colours of alarm, and only a device that can be heard
+ * is green.
+ * @param {Device} device
+ * @param {Scene} scene
  * @returns {Element}
  */
-export function badge(state, live) {
-  if (!live) {
-    return h("span.badge", {}, `was ${state}`);
+export function badge({ status, reason, problem, muted_until: muted }, { live, hearing }) {
+  if (!live || (status === "online" && !hearing)) {
+    return h("span.badge.plain", {}, `was ${status}`);
   }
-  return h("span.badge", { class: state }, icon(state), state);
+  if (problem || status === "online") {
+    return h("span.badge", { class: status }, icon(status), status);
+  }
+  if (muted) {
+    return h("span.badge.plain", {}, `${status}, muted`);
+  }
+  if (reason === "broker") {
+    return h("span.badge.plain", {}, "not known");
+  }
+  return h("span.badge.plain", {}, reason === "timeout" ? "quiet" : "not heard yet");
 }
 
 /**
- * @param {Device} device
+ * An id, a topic or a field's name, whole, and able to wrap between its parts.
+ * @param {string} text
  * @returns {Element}
  */
-export function deviceLink({ id }) {
-  const nameStart = id.indexOf("/") + 1;
+export function wrappable(text) {
+  const parts = visible(text, 2000).split(/(?<=[/_.])/);
   return h(
-    "a.device-link",
-    { href: href("device", { id }) },
-    h("span.prefix", {}, visible(id.slice(0, nameStart))),
-    visible(id.slice(nameStart)),
+    "bdi",
+    {},
+    parts.map((part, index) => [index > 0 && h("wbr"), part]),
   );
 }
 
 /**
- * @param {Device} device
- * @returns {string}
+ * @param {Named} device
+ * @returns {Element}
  */
-export function lastHeard(device) {
-  const silence = silenceOf(device);
-  if (silence !== null) {
-    return ago(silence);
-  }
-  return device.status === "missing" ? "never" : "unknown";
+export function deviceLink({ id, info: { name, area } }) {
+  const details = [area && visible(area), area && name && " · ", name && wrappable(id)];
+  return h(
+    "a.device-link",
+    { href: href("device", { id }) },
+    wrappable(name ?? id),
+    (name || area) && h("small", {}, details),
+  );
 }
 
 /**
- * A reading's value in a line of text, with a word after it if it is stale.
+ * A reading's value and unit in a line of text, with a word after it if it is stale.
  * @param {Reading} reading
- * @param {number} most Characters to keep.
+ * @param {string} [text] In place of the value's brief form.
  * @returns {Element}
  */
-export function markedValue({ value, fresh }, most) {
+export function markedValue({ value, fresh, meta }, text = valueText(value, 20)) {
   return h(
     "span.marked",
     { class: !fresh && "is-stale" },
-    h("bdi.value", {}, valueText(value, most)),
+    h("bdi.value", {}, text, meta.unit && `\u00a0${visible(meta.unit, 20)}`),
     !fresh && h("span.mark", {}, "stale"),
   );
 }
 
-/** @type {Record<string, string>} */
-const REASONS = {
-  timeout: "Stopped reporting",
-  broker: "Cannot be heard without the broker",
-  unheard: "Known, but not heard from yet",
-  announced: "Said that it went offline",
-  bridge: "Its bridge is offline",
-};
+/**
+ * Links that each set one parameter of the address. The first is the default.
+ * @param {string} name
+ * @param {string[][]} choices Each a value and its label.
+ * @param {URLSearchParams} params
+ * @returns {Element}
+ */
+export function chips(name, choices, params) {
+  const links = choices.map(([value, label]) => {
+    const current = value === chosen(name, choices, params) && "true";
+    return h(
+      "a",
+      { href: hrefWith({ [name]: value, cursor: null }), "aria-current": current },
+      label,
+    );
+  });
+  return h("div.chips", {}, links);
+}
 
 /**
- * Why a device is not online.
- * @param {Device} device
+ * The value that `chips` marks.
+ * @param {string} name
+ * @param {string[][]} choices
+ * @param {URLSearchParams} params
  * @returns {string}
  */
-export function explanation({ status, reason }) {
-  return status === "missing" ? "Expected, but not heard from" : (REASONS[reason ?? ""] ?? "");
+export function chosen(name, choices, params) {
+  return (choices.find(([value]) => value === params.get(name)) ?? choices[0])[0];
+}
+
+/**
+ * A line of a list: what it is about, when, and the details below.
+ * @param {string} key
+ * @param {Child} subject
+ * @param {Child} aside
+ * @param {Child[]} details
+ * @returns {Element}
+ */
+export function row(key, subject, aside, ...details) {
+  const cells = [
+    h("div.subject", {}, subject),
+    h("div.details", {}, details),
+    h("div.when", {}, aside),
+  ];
+  return h("li", { "data-key": key }, cells);
+}
+
+/**
+ * @param {string} name The list's class.
+ * @param {Element[]} rows
+ * @param {string} none What to say if there are no rows.
+ * @returns {Element}
+ */
+export function rowList(name, rows, none) {
+  return rows.length > 0 ? h("ul.card.rows", { class: name }, rows) : emptyNote(none);
 }
 
 /**

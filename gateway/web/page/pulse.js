@@ -43,7 +43,7 @@ function withSample(rates, stats, at) {
  * @returns {Counts}
  */
 function addUp(groups) {
-  const total = { devices: 0, online: 0, silent: 0, offline: 0, missing: 0 };
+  const total = { devices: 0, online: 0, silent: 0, offline: 0, missing: 0, problems: 0 };
   for (const key of /** @type {(keyof Counts)[]} */ (Object.keys(total))) {
     total[key] = groups.reduce((sum, group) => sum + group[key], 0);
   }
@@ -63,6 +63,16 @@ export async function loadPulse(signal, previous) {
   ]);
   const rates = withSample(previous?.rates ?? [], stats, askedAt);
   return { stats, groups, total: addUp(groups), rates, askedAt };
+}
+
+/**
+ * Whether messages from devices can reach the gateway.
+ * @param {Pulse} pulse
+ * @returns {boolean}
+ */
+export function canHear({ stats: { mqtt } }) {
+  const refused = mqtt.refused_filters.length;
+  return mqtt.connected && (refused === 0 || refused < mqtt.filters.length);
 }
 
 /**

@@ -23,16 +23,6 @@ export function readingsOf(device) {
 }
 
 /**
- * Seconds since the gateway heard from the device, if that is known.
- * @param {Device} device
- * @returns {number | null}
- */
-export function silenceOf(device) {
-  const age = device.last_seen_age_s;
-  return age === null ? null : age + secondsSince(device.askedAt);
-}
-
-/**
  * The value as a number to chart, if it is one.
  * @param {unknown} value
  * @returns {number | null}

@@ -33,3 +33,13 @@ export function hrefWith(changes) {
   const { name, params } = currentRoute();
   return href(name, { ...Object.fromEntries(params), ...changes });
 }
+
+/**
+ * Changes parameters with no new step in the browser's history. The view follows before the next
+ * key can be pressed, which it would not with `location.replace`.
+ * @param {Params} changes
+ */
+export function replaceParams(changes) {
+  history.replaceState(null, "", hrefWith(changes));
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
-import { chromium } from "playwright-core";
+import playwright, { chromium } from "playwright-core";
 
 import { TIMEOUT_MS, findProgram, waitFor } from "./processes.js";
 import { Site } from "./site.js";
@@ -30,18 +30,29 @@ export function launchChromium() {
   });
 }
 
+/**
+ * An ordinary Firefox. `playwright.firefox` only drives a patched build; this one speaks WebDriver
+ * BiDi, and has no types yet.
+ * @returns {Promise<Browser>}
+ */
+export function launchFirefox() {
+  const executablePath = process.env.FIREFOX ?? findProgram("firefox-esr");
+  return /** @type {any} */ (playwright)._bidiFirefox.launch({ executablePath });
+}
+
 /** @type {Browser} */
 let browser;
 
 /**
- * Tests that share one Chromium. They mostly wait for time to pass, so several run at once.
+ * Tests that share one browser. They mostly wait for time to pass, so several run at once.
  * @param {string} name
  * @param {() => void} declare
+ * @param {() => Promise<Browser>} [launch]
  */
-export function pageSuite(name, declare) {
+export function pageSuite(name, declare, launch = launchChromium) {
   describe(name, { concurrency: 3 }, () => {
     before(async () => {
-      browser = await launchChromium();
+      browser = await launch();
     });
     after(() => browser.close());
     declare();
@@ -102,6 +113,25 @@ export async function sees(page, selector, text) {
 export async function seesCount(page, selector, count) {
   const check = () => page.locator(selector).count();
   await waitFor(async () => (await check()) === count, `${count} of ${selector}`);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name A button's whole text.
+ */
+export async function press(page, name) {
+  await page.locator(".button").getByText(name, { exact: true }).click();
+}
+
+/**
+ * How many separate lines a reading's chart has.
+ * @param {Page} page
+ * @param {string} field
+ * @returns {Promise<number>}
+ */
+export async function linesOf(page, field) {
+  const path = await page.locator(`[data-key=${field}] .chart .line`).getAttribute("d");
+  return path?.match(/M/g)?.length ?? 0;
 }
 
 /**

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -31,6 +31,20 @@ export async function waitFor(condition, what) {
 export function findProgram(name) {
   const folders = [...(process.env.PATH ?? "").split(path.delimiter), "/usr/sbin"];
   const found = folders.map((folder) => path.join(folder, name)).find(existsSync);
+  if (!found) {
+    throw new Error(`${name} is not installed`);
+  }
+  return found;
+}
+
+/**
+ * @param {string} name Its path within the architecture's folder of /usr/lib.
+ * @returns {string}
+ */
+export function findLibrary(name) {
+  const found = readdirSync("/usr/lib")
+    .map((folder) => `/usr/lib/${folder}/${name}`)
+    .find(existsSync);
   if (!found) {
     throw new Error(`${name} is not installed`);
   }
@@ -71,6 +85,8 @@ async function isListening(port) {
 /** A program that runs until it is stopped, and can be started again. */
 export class Service {
   log = "";
+  /** @type {Record<string, string>} Added to its environment. */
+  env = {};
   /** @type {import("node:child_process").ChildProcess | undefined} */
   process;
 
@@ -86,7 +102,7 @@ export class Service {
   async start() {
     const [program, ...args] = this.command;
     const settings = Object.entries(process.env).filter(([name]) => !name.startsWith("EDGESTATE"));
-    const child = spawn(program, args, { env: Object.fromEntries(settings) });
+    const child = spawn(program, args, { env: { ...Object.fromEntries(settings), ...this.env } });
     this.process = child;
     for (const output of [child.stdout, child.stderr]) {
       output.on("data", (text) => (this.log += text));

@@ -96,6 +96,23 @@ export class Site {
   }
 
   /**
+   * @param {string} id
+   * @param {object} changes To its entry in the registry.
+   */
+  async register(id, changes) {
+    const reply = await this.request("PATCH", `api/v1/registry/${encodeURIComponent(id)}`, changes);
+    assert.ok(reply.ok, reply.json.detail);
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Promise<any>}
+   */
+  async device(id) {
+    return (await this.request("GET", `api/v1/devices/${encodeURIComponent(id)}`)).json;
+  }
+
+  /**
    * Publishes, and waits until the gateway has dealt with the message.
    * @param {string} topic
    * @param {string | object} payload

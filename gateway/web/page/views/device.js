@@ -1,43 +1,68 @@
-import { getDevice, getHistory } from "../api.js";
+import { get, getDevice } from "../api.js";
 import { h } from "../dom.js";
-import { count, date, duration, lifetime, valueText, visible } from "../format.js";
+import { count, date, duration, json, visible } from "../format.js";
 import {
   badge,
+  chips,
+  chosen,
   emptyNote,
-  explanation,
   facts,
-  lastHeard,
   markedValue,
   section,
   table,
+  wrappable,
 } from "../parts.js";
-import { numberOf, readingsOf } from "../readings.js";
+import { explanation, lastHeard, lasted, remedy, rhythm } from "../presence.js";
+import { readingsOf } from "../readings.js";
 import { href, hrefWith } from "../route.js";
+import { RANGES, loadSeries } from "../series.js";
 import { secondsSince, stopwatch } from "../stopwatch.js";
+import { actions, loadControls } from "./actions.js";
 import { readingCard } from "./reading.js";
+import { loadRecord, recordSection } from "./record.js";
+
+/**
+ * What takes many requests, and so is read less often than the device.
+ * @typedef {object} Past
+ * @property {Map<string, Series | string>} charts By field.
+ * @property {import("./record.js").DeviceRecord | string} record
+ * @property {string} key What it was read for.
+ * @property {number} at When, on the stopwatch.
+ */
 
 /**
  * @typedef {object} DeviceData
  * @property {Device | null} device
- * @property {Map<string, Point[]>} history By field.
- * @property {number} historyAt When the history was read, on the stopwatch.
+ * @property {import("./actions.js").Controls} controls
+ * @property {Past} [past]
  */
 
 const MOST_READINGS = 60;
-/** Each chart is a request. */
-const MOST_CHARTS = 24;
-const HISTORY_MS = 5000;
+const RECENT_MS = 5000;
+const BUCKETS_MS = 60_000;
 
 /**
  * @param {Device} device
+ * @param {URLSearchParams} params
  * @param {AbortSignal} signal
- * @returns {Promise<Map<string, Point[]>>}
+ * @param {Past | undefined} previous
+ * @returns {Promise<Past>}
  */
-async function loadHistory(device, signal) {
-  const numeric = readingsOf(device).filter((reading) => numberOf(reading.value) !== null);
-  const names = numeric.slice(0, MOST_CHARTS).map((reading) => reading.name);
-  const series = await Promise.all(names.map((name) => getHistory(device.id, name, signal)));
-  return new Map(names.map((name, index) => [name, series[index]]));
+async function loadPast(device, params, signal, previous) {
+  const range = chosen("range", RANGES, params);
+  const key = `${params} ${device.status}`;
+  if (previous?.key === key && stopwatch() - previous.at < (range ? BUCKETS_MS : RECENT_MS)) {
+    return previous;
+  }
+  const at = stopwatch();
+  /** @type {Stats} */
+  const stats = await get("stats", {}, signal);
+  const now = Date.parse(stats.now);
+  const [charts, record] = await Promise.all([
+    loadSeries(device, range, now, signal),
+    loadRecord(device, params, signal),
+  ]);
+  return { charts, record, key, at };
 }
 
 /**
@@ -45,30 +70,60 @@ async function loadHistory(device, signal) {
  * @param {Scene} scene
  * @returns {Element}
  */
-function masthead(device, { pulse, live }) {
-  const group = h("a", { href: href("devices", { group: device.group }) }, visible(device.group));
-  const dated = pulse.stats.clock.synchronised && device.last_seen;
-  const why = explanation(device);
-  return h(
-    "div.card.masthead",
-    { "data-key": device.id },
-    h("div.title", {}, h("h1", {}, visible(device.id)), badge(device.status, live)),
-    why && h("p.why", {}, why),
-    facts([
-      ["Last heard", [lastHeard(device), dated && h("small", {}, date(dated))]],
-      ["Group", group],
-      ["Readings stay fresh", lifetime(device.ttl_s)],
-    ]),
-  );
+function deviceFacts(device, { pulse }) {
+  const { area, manufacturer, model, power } = device.info;
+  const { group, bridge, muted_until: muted } = device;
+  /** @param {string | null} time */
+  const dated = (time) => time && pulse.stats.clock.synchronised && h("small", {}, date(time));
+  const make = [manufacturer, model].filter(Boolean).join(" ");
+  return facts([
+    ["Status", [`${device.status} ${lasted(device)}`, dated(device.since)]],
+    ["Last heard", [lastHeard(device), dated(device.last_seen)]],
+    ["Rhythm", rhythm(device)],
+    !!muted && ["Muted", muted === "forever" ? "until you unmute it" : `until ${date(muted)}`],
+    !!make && ["Model", visible(make)],
+    !!power && ["Power", visible(power)],
+    !!bridge && ["Bridge", wrappable(bridge)],
+    !!area && ["Area", h("a", { href: href("devices", { area }) }, visible(area))],
+    ["Group", h("a", { href: href("devices", { group }) }, visible(group))],
+  ]);
 }
 
 /**
  * @param {Device} device
- * @param {Map<string, Point[]>} history
+ * @param {Scene} scene
+ * @returns {Child}
+ */
+function masthead(device, scene) {
+  const { id, info, status, problem } = device;
+  return [
+    h("div.title", {}, h("h1", {}, wrappable(info.name ?? id)), badge(device, scene)),
+    info.name && h("p.note", {}, wrappable(id)),
+    status !== "online" &&
+      h("p.explanation", {}, explanation(device), problem && ` ${remedy(device)}`),
+    deviceFacts(device, scene),
+  ];
+}
+
+/**
+ * @param {string} id
+ * @param {RegistryEntry} entry
+ * @returns {Child}
+ */
+function absence(id, entry) {
+  const why = entry.retired
+    ? "This device is retired. It comes back by itself if it reports again."
+    : "No such device. It may have been deleted or evicted, or have expired.";
+  return [h("h1", {}, wrappable(entry.name ?? id)), h("p.why", {}, why)];
+}
+
+/**
+ * @param {Device} device
+ * @param {Past | undefined} past
  * @param {Scene} scene
  * @returns {Element}
  */
-function readingsSection(device, history, scene) {
+function readingsSection(device, past, scene) {
   const readings = readingsOf(device);
   if (readings.length === 0) {
     return section("Readings", null, emptyNote("This device has no readings."));
@@ -77,8 +132,11 @@ function readingsSection(device, history, scene) {
   const more =
     listed.length < readings.length &&
     h("a", { href: hrefWith({ readings: "all" }) }, `All ${count(readings.length)} readings`);
-  const cards = listed.map((reading) => readingCard(reading, history.get(reading.name), scene));
-  return section("Readings", more, h("ul.grid.readings", {}, cards));
+  const cards = listed.map((reading) =>
+    readingCard(reading, past?.charts.get(reading.name), scene),
+  );
+  const ranges = chips("range", RANGES, scene.params);
+  return section("Readings", ranges, h("ul.grid.readings", {}, cards), more);
 }
 
 /**
@@ -95,9 +153,15 @@ function desiredSection(device) {
     return h(
       "tr",
       { "data-key": name },
-      h("th", { scope: "row" }, visible(name)),
-      h("td", {}, h("bdi", {}, valueText(value))),
-      h("td", {}, reported ? markedValue(reported, 80) : h("span.why", {}, "nothing yet")),
+      h("th", { scope: "row" }, wrappable(name)),
+      h("td", {}, h("bdi", {}, visible(json(value)))),
+      h(
+        "td",
+        {},
+        reported
+          ? markedValue(reported, visible(json(reported.value), 80))
+          : h("span.why", {}, "nothing yet"),
+      ),
       h("td.why", {}, left),
     );
   });
@@ -120,34 +184,28 @@ export const deviceView = {
   title: (params) => visible(idOf(params), 60),
   events: (params) => ({ device: idOf(params) }),
   searches: () => false,
-  everyMs: HISTORY_MS,
+  everyMs: RECENT_MS,
   async load(params, signal, previous) {
-    const device = await getDevice(idOf(params), signal);
-    if (!device) {
-      return { device, history: new Map(), historyAt: -Infinity };
-    }
-    if (previous && stopwatch() - previous.historyAt < HISTORY_MS) {
-      return { ...previous, device };
-    }
-    return { device, history: await loadHistory(device, signal), historyAt: stopwatch() };
+    const id = idOf(params);
+    const [device, controls] = await Promise.all([getDevice(id, signal), loadControls(id, signal)]);
+    const past = device ? await loadPast(device, params, signal, previous?.past) : undefined;
+    return { device, controls, past };
   },
   render(data, scene) {
     if (!data) {
       return null;
     }
-    const { device, history } = data;
-    if (!device) {
-      return h(
-        "div.card.masthead",
-        {},
-        h("h1", {}, visible(idOf(scene.params))),
-        h("p.why", {}, "No such device. It may have been deleted or evicted, or have expired."),
-      );
-    }
+    const id = idOf(scene.params);
+    const { device, controls, past } = data;
     return [
-      masthead(device, scene),
-      desiredSection(device),
-      readingsSection(device, history, scene),
+      h(
+        "div.card.masthead",
+        { "data-key": id },
+        device ? masthead(device, scene) : absence(id, controls.entry),
+        actions(id, device, controls),
+      ),
+      past && recordSection(id, past.record, scene),
+      device && [desiredSection(device), readingsSection(device, past, scene)],
     ];
   },
 };

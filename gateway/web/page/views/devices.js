@@ -1,30 +1,22 @@
 import { listDevices } from "../api.js";
 import { h } from "../dom.js";
 import { count, plural, visible } from "../format.js";
-import {
-  PROBLEMS,
-  badge,
-  deviceLink,
-  emptyNote,
-  icon,
-  lastHeard,
-  markedValue,
-  table,
-} from "../parts.js";
+import { badge, deviceLink, emptyNote, icon, markedValue, row, rowList } from "../parts.js";
+import { lastHeard } from "../presence.js";
 import { readingsOf } from "../readings.js";
-import { href, hrefWith } from "../route.js";
+import { href, hrefWith, replaceParams } from "../route.js";
 
 const PAGE_SIZE = 50;
 const KEY_READINGS = 3;
 const TYPING_MS = 200;
-const FILTERS = ["q", "group", "status", "stale"];
+const FILTERS = ["q", "group", "area", "status", "stale", "problem"];
 /** Readings about the device itself, which give way to what it measures. */
 const HOUSEKEEPING = /batt|linkquality|rssi|signal|wifi|uptime|heap|version|update|seen|time/i;
 
-/** @type {[string, {status?: string, stale?: string}][]} */
+/** @type {[string, {status?: string, stale?: string, problem?: string}][]} */
 const CHOICES = [
   ["All", {}],
-  ["Not reporting", { status: PROBLEMS.join(",") }],
+  ["Problems", { problem: "true" }],
   ["Online", { status: "online" }],
   ["Silent", { status: "silent" }],
   ["Offline", { status: "offline" }],
@@ -42,16 +34,23 @@ function isFiltered(params) {
   return FILTERS.some((name) => params.has(name));
 }
 
-/** @param {Event} event */
+/**
+ * Searches once the typing pauses, or at once when the box is left.
+ * @param {Event} event
+ */
 function search(event) {
   const input = /** @type {HTMLInputElement} */ (event.target);
-  const q = input.value.trim();
-  clearTimeout(typingTimer);
-  typingTimer = setTimeout(() => {
-    if (input.isConnected) {
-      location.replace(hrefWith({ q, cursor: null }));
+  const apply = () => {
+    if (input.isConnected && input.value !== input.defaultValue) {
+      replaceParams({ q: input.value, cursor: null });
     }
-  }, TYPING_MS);
+  };
+  clearTimeout(typingTimer);
+  if (event.type === "change") {
+    apply();
+  } else {
+    typingTimer = setTimeout(apply, TYPING_MS);
+  }
 }
 
 /** @param {Event} event */
@@ -69,12 +68,13 @@ function toolbar({ pulse, params }) {
     id: "search",
     type: "search",
     value: params.get("q") ?? "",
-    placeholder: "Search by id",
-    "aria-label": "Search by id",
+    placeholder: "Name, area or id",
+    "aria-label": "Search by name, area or id",
     autocapitalize: "none",
     autocomplete: "off",
     spellcheck: "false",
     oninput: search,
+    onchange: search,
   });
   const chosen = params.get("group") ?? "";
   const names = new Set(["", ...pulse.groups.map((group) => group.name), chosen]);
@@ -82,17 +82,20 @@ function toolbar({ pulse, params }) {
     const attributes = { value: name, selected: name === chosen, "data-key": name };
     return h("option", attributes, visible(name, 40) || "All groups");
   });
-  const chips = CHOICES.map(([label, { status = null, stale = null }]) => {
-    const current = params.get("status") === status && params.get("stale") === stale;
-    const address = hrefWith({ status, stale, cursor: null });
+  const chips = CHOICES.map(([label, choice]) => {
+    const wanted = { status: null, stale: null, problem: null, ...choice };
+    const current = Object.entries(wanted).every(([name, value]) => params.get(name) === value);
+    const address = hrefWith({ ...wanted, cursor: null });
     return h("a", { href: address, "aria-current": current && "true" }, label);
   });
+  const area = params.get("area");
+  const anyArea = { href: hrefWith({ area: null, cursor: null }), "aria-current": "true" };
   return h(
     "div.toolbar",
     { role: "search", "data-key": "toolbar" },
     h("label.search", {}, icon("search"), input),
-    h("select", { "aria-label": "Group", onchange: chooseGroup }, options),
-    h("div.chips", {}, chips),
+    h("select", { "aria-label": "Group", autocomplete: "off", onchange: chooseGroup }, options),
+    h("div.chips", {}, chips, area && h("a", anyArea, `Area: ${visible(area, 24)} ×`)),
   );
 }
 
@@ -107,7 +110,7 @@ function keyReadings(device) {
   readings.sort((left, right) => rank(left) - rank(right));
   const listed = readings.slice(0, KEY_READINGS).map((reading) => {
     const name = h("bdi.name", {}, visible(reading.name, 24));
-    return h("span.key-reading", {}, name, markedValue(reading, 20));
+    return h("span.key-reading", {}, name, markedValue(reading));
   });
   const rest = readings.slice(KEY_READINGS);
   const stale = rest.filter((reading) => !reading.fresh).length;
@@ -117,34 +120,40 @@ function keyReadings(device) {
 
 /**
  * @param {DevicePage} page
+ * @returns {Element}
+ */
+function pager({ devices, total, before, previous, next }) {
+  const range = `${count(before + 1)}–${count(before + devices.length)}`;
+  /** @type {(label: string, cursor: string | null) => Element} */
+  const link = (label, cursor) =>
+    h("a.button", { href: hrefWith({ cursor }), "data-key": label }, label);
+  return h(
+    "div.pager",
+    {},
+    h("span.note", {}, `${range} of ${plural(total, "device")}`),
+    previous && link("First", null),
+    before > 0 && link("Previous", previous),
+    next && link("Next", next),
+  );
+}
+
+/**
+ * @param {DevicePage} page
  * @param {Scene} scene
  * @returns {Child}
  */
-function results({ devices, next }, { pulse, params, live }) {
-  const later = params.has("cursor");
-  if (devices.length === 0 && !next) {
-    return isFiltered(params) || later
+function results(page, scene) {
+  if (page.devices.length === 0) {
+    return isFiltered(scene.params) || scene.params.has("cursor")
       ? emptyNote("No device matches. ", h("a", { href: href("devices") }, "Show all"))
       : emptyNote("No devices yet. ", h("a", { href: href("") }, "How to send one"));
   }
-  const rows = devices.map((device) => {
-    return h(
-      "tr",
-      { "data-key": device.id },
-      h("th", { scope: "row" }, deviceLink(device)),
-      h("td.status", {}, badge(device.status, live)),
-      h("td.values", {}, keyReadings(device)),
-      h("td.when", {}, lastHeard(device)),
-    );
+  const rows = page.devices.map((device) => {
+    const aside = [h("span", {}, lastHeard(device)), badge(device, scene)];
+    return row(device.id, deviceLink(device), aside, keyReadings(device));
   });
-  const pager = h(
-    "div.pager",
-    { "data-key": "pager" },
-    h("span.note", {}, `${count(devices.length)} of ${plural(pulse.total.devices, "device")}`),
-    later && h("a.button", { href: hrefWith({ cursor: null }), "data-key": 1 }, "First page"),
-    next && h("a.button", { href: hrefWith({ cursor: next }), "data-key": 2 }, "Next page"),
-  );
-  return [table("devices", ["Device", "Status", "Readings", "Last heard"], rows), pager];
+  const isPaged = page.total > rows.length;
+  return [pager(page), rowList("devices", rows, ""), isPaged && pager(page)];
 }
 
 /** @type {View<DevicePage>} */
@@ -152,11 +161,13 @@ export const devicesView = {
   section: "devices",
   title: () => "Devices",
   events: () => ({ types: "status,bridge,broker" }),
-  searches: isFiltered,
+  searches: () => true,
   everyMs: 2000,
   load(params, signal) {
     const known = [...params].filter(([name]) => name === "cursor" || FILTERS.includes(name));
-    return listDevices(Object.fromEntries(known), PAGE_SIZE, signal);
+    const q = params.get("q")?.trim() ?? "";
+    const query = { ...Object.fromEntries(known), q, limit: String(PAGE_SIZE), position: "true" };
+    return listDevices("devices", query, signal);
   },
   render(page, scene) {
     return [h("h1.unseen", {}, "Devices"), toolbar(scene), page && results(page, scene)];

@@ -1,9 +1,8 @@
-import { bar, chart, rangeOf } from "../chart.js";
+import { bar, chart, rangeOf, splitAtGaps } from "../chart.js";
 import { h } from "../dom.js";
 import { ago, brief, bytes, count, duration, plural, visible } from "../format.js";
 import { icon, section } from "../parts.js";
 import { RATE_WINDOW_MS, ageOf } from "../pulse.js";
-import { href } from "../route.js";
 import { secondsSince, stopwatch } from "../stopwatch.js";
 
 const LEAST_WINDOW_MS = 30_000;
@@ -39,7 +38,7 @@ function rateTile(title, key, note, { pulse, live }) {
   return tile(
     title,
     h("p.figure", {}, live && latest ? brief(latest[1]) : "–", h("small", {}, " a second")),
-    chart(inView, { label, from, to, gapMs: RATE_GAP_MS, fromZero: true }),
+    chart(splitAtGaps(inView, RATE_GAP_MS), { label, from, to, fromZero: true }),
     h("p.note", {}, note),
   );
 }
@@ -116,8 +115,7 @@ function snapshotTile({ pulse, live }) {
  */
 export function gatewaySection(scene) {
   const { mqtt, store } = scene.pulse.stats;
-  const rejected = h("a", { href: href("messages") }, `${count(mqtt.rejected)} rejected`);
-  const received = [`${count(mqtt.received)} received`, mqtt.rejected > 0 && [" · ", rejected]];
+  const received = `${count(mqtt.received)} received, ${count(mqtt.rejected)} rejected`;
   const tiles = [
     rateTile("Messages", "messages", received, scene),
     rateTile("Expiries", "expiries", `${plural(store.expired, "reading")} went stale`, scene),

@@ -1,82 +1,78 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { ago, count, visible } from "../format.js";
-import { emptyNote, facts, section, table } from "../parts.js";
+import { ago, count, plural, visible } from "../format.js";
+import { facts, row, rowList, section, wrappable } from "../parts.js";
 import { ageOf } from "../pulse.js";
-
-/**
- * @template {{at: string}} Entry
- * @param {Entry[]} entries
- * @returns {Entry[]}
- */
-function newestFirst(entries) {
-  return [...entries].sort((left, right) => Date.parse(right.at) - Date.parse(left.at));
-}
 
 /**
  * @param {string} title
  * @param {Source[]} sources
  * @returns {Element}
  */
-export function sourcesTable(title, sources) {
+export function sourcesSection(title, sources) {
   const rows = sources.map(({ name, filters, messages, advice }) => {
-    const topics = filters.map((filter) => h("code", {}, visible(filter)));
-    return h(
-      "tr",
-      {},
-      h("th", { scope: "row" }, visible(name)),
-      h(
-        "td.topics",
-        {},
-        h("div.codes", {}, topics),
-        advice && h("p.note.warning", {}, visible(advice)),
-      ),
-      h("td.number", {}, count(messages)),
-    );
+    const topics = filters.map((filter) => h("code", {}, wrappable(filter)));
+    const details = [
+      h("div.codes", {}, topics),
+      advice && h("p.warning", {}, visible(advice, 1024)),
+    ];
+    return row(name, visible(name), plural(messages, "message"), details);
   });
-  return section(title, null, table("sources", ["Source", "Topics", "Messages"], rows));
+  return section(title, null, rowList("sources", rows, "No source is configured."));
 }
 
 /**
- * @param {Rejects} data
+ * By topic, so that a flood on one does not keep moving the others.
+ * @param {Unapplied[]} entries
  * @param {Pulse} pulse
- * @returns {Element}
+ * @returns {Element[]}
  */
-function rejectedSection({ rejects }, pulse) {
-  const rows = newestFirst(rejects).map(({ at, topic, cause, payload }) => {
-    return h(
-      "li",
-      { "data-key": `${at} ${topic}` },
-      h("code.topic", {}, visible(topic)),
-      h("span.when", {}, ago(ageOf(at, pulse))),
-      h("p.cause", {}, visible(cause)),
+function messageRows(entries, pulse) {
+  const byTopic = [...entries].sort((left, right) => left.topic.localeCompare(right.topic));
+  return byTopic.map(({ at, topic, messages, cause, payload }) => {
+    const times = messages > 1 && `${count(messages)} times, last `;
+    return row(
+      `${topic} ${cause}`,
+      h("code", {}, wrappable(topic)),
+      [times, ago(ageOf(at, pulse))],
+      cause && h("p.cause", {}, visible(cause)),
       payload && h("pre", {}, visible(payload)),
     );
   });
-  const list = h("ul.card.rejects", {}, rows);
-  return section("Rejected", null, rows.length ? list : emptyNote("No message was rejected."));
 }
+
+/** @type {{list: keyof Rejects, title: string, hint: string, none: string}[]} */
+const LISTS = [
+  {
+    list: "rejects",
+    title: "Rejected",
+    hint: "A source could not read these.",
+    none: "No message was rejected.",
+  },
+  {
+    list: "ignored",
+    title: "Ignored",
+    hint: "A source had no use for these, which is often normal.",
+    none: "No message was ignored.",
+  },
+  {
+    list: "unclaimed",
+    title: "Topics that no source takes",
+    hint: "A [[source]] in the configuration makes devices of these.",
+    none: "Every message so far had a source.",
+  },
+];
 
 /**
  * @param {Rejects} data
  * @param {Pulse} pulse
- * @returns {Element}
+ * @returns {Element[]}
  */
-function unclaimedSection({ unclaimed }, pulse) {
-  const byTopic = [...unclaimed].sort((left, right) => left.topic.localeCompare(right.topic));
-  const rows = byTopic.map(({ at, topic, messages }) => {
-    return h(
-      "tr",
-      { "data-key": topic },
-      h("td", {}, h("code.topic", {}, visible(topic))),
-      h("td.when", {}, ago(ageOf(at, pulse))),
-      h("td.number", {}, count(messages)),
-    );
+function messageSections(data, pulse) {
+  return LISTS.map(({ list, title, hint, none }) => {
+    const rows = messageRows(data[list], pulse);
+    return section(title, rows.length > 0 && h("span.note", {}, hint), rowList(list, rows, none));
   });
-  const hint = h("span.note", {}, "A [[source]] in the configuration makes devices of these.");
-  const list = table("unclaimed", ["Topic", "Latest", "Messages"], rows);
-  const none = emptyNote("Every message so far had a source.");
-  return section("Topics that no source takes", rows.length > 0 && hint, rows.length ? list : none);
 }
 
 /** @type {View<Rejects>} */
@@ -97,8 +93,8 @@ export const messagesView = {
     ]);
     return [
       h("div.card.masthead", { "data-key": "messages" }, h("h1", {}, "Messages"), counts),
-      data && [rejectedSection(data, pulse), unclaimedSection(data, pulse)],
-      sourcesTable("Sources", sources),
+      data && messageSections(data, pulse),
+      sourcesSection("Sources", sources),
     ];
   },
 };

@@ -1,94 +1,146 @@
+import { get, listDevices } from "../api.js";
 import { bar } from "../chart.js";
 import { h } from "../dom.js";
-import { bytes, count, lifetime, plural, visible } from "../format.js";
-import { PROBLEMS, icon, section } from "../parts.js";
+import { bytes, count, plural, visible } from "../format.js";
+import { icon, row, rowList, section } from "../parts.js";
 import { href, hrefWith } from "../route.js";
-import { attentionSection, bridgeBanner, loadAttention } from "./attention.js";
+import { alertRows } from "./alerts.js";
+import { attentionSection, bridgeBanners, problemsWanted } from "./attention.js";
 import { gatewaySection } from "./gateway.js";
 import { welcome } from "./welcome.js";
 
-/** @typedef {import("./attention.js").Attention} Attention */
+/** @typedef {{problems: Problems, alerts: Alert[]}} OverviewData */
 
+/** @type {Record<Tone, import("../parts.js").Icon>} */
+const EMBLEMS = { good: "online", plain: "note", warn: "warning", bad: "warning" };
 const MOST_GROUPS = 12;
-/** @type {Status[]} */
-const STATUSES = [...PROBLEMS, "online"];
+const MOST_ALERTS = 10;
+/** Past this many the list is too large to fetch with each load, and only its length is shown. */
+const MOST_ALERTS_READ = 1000;
+/** The banners and the list of problems already tell of these. */
+const RULES_ON_SHOW = ["not_reporting", "bridge", "gateway"];
 
 /**
  * @param {Counts} counts
+ * @param {boolean} hearing
  * @returns {Element}
  */
-function healthBar(counts) {
+function healthBar({ devices, online, problems }, hearing) {
+  const well = hearing ? online : 0;
   return bar(
-    STATUSES.map((status) => [status, counts[status]]),
-    counts.devices,
+    [
+      ["bad", problems],
+      ["plain", devices - well - problems],
+      ["good", well],
+    ],
+    devices,
   );
 }
 
 /**
- * @param {Attention | undefined} attention
+ * @param {OverviewData | undefined} data
  * @param {Scene} scene
  * @returns {[Tone, string]}
  */
-function verdict(attention, { pulse, live }) {
-  const { devices, online } = pulse.total;
-  const problems = devices - online;
+function verdict(data, { pulse, live, hearing }) {
+  const { devices, online, problems } = pulse.total;
   if (!live) {
     return ["plain", "The present state is unknown"];
   }
-  if (!pulse.stats.mqtt.connected) {
-    return ["bad", "No device can be heard"];
+  if (!hearing) {
+    return ["plain", "Not known: no device can be heard"];
   }
   if (problems > 0) {
-    const verb = problems === 1 ? "is" : "are";
-    return ["bad", `${count(problems)} of ${plural(devices, "device")} ${verb} not reporting`];
+    const verb = problems === 1 ? "needs" : "need";
+    return ["bad", `${count(problems)} of ${plural(devices, "device")} ${verb} attention`];
   }
   const all = devices === 1 ? "The one device is" : `All ${count(devices)} devices are`;
-  if (attention?.stale.devices.length) {
-    return ["warn", `${all} reporting, but some readings are stale`];
+  if (data?.alerts.length) {
+    return ["warn", `${plural(data.alerts.length, "alert")} to look at`];
   }
-  return ["good", `${all} reporting`];
+  return online === devices ? ["good", `${all} reporting`] : ["plain", "No device needs attention"];
 }
 
 /**
- * @param {Attention | undefined} attention
+ * @param {OverviewData | undefined} data
  * @param {Scene} scene
  * @returns {Element}
  */
-function summary(attention, scene) {
-  const { total } = scene.pulse;
-  const [tone, headline] = verdict(attention, scene);
-  const legend = STATUSES.filter((status) => total[status] > 0).map((status) => {
-    const link = { class: status, href: href("devices", { status }), "data-key": status };
-    return h("a", link, icon(status), h("b", {}, count(total[status])), ` ${status}`);
+function summary(data, scene) {
+  const { total, stats } = scene.pulse;
+  const [tone, headline] = verdict(data, scene);
+  const { unheard = 0, muted = 0, stale = 0 } = data?.problems ?? {};
+  const away = href("devices", { status: "silent,offline,missing" });
+  /** @type {[number, string, string][]} */
+  const figures = [
+    [
+      total.online,
+      scene.hearing ? "online" : "last known as online",
+      href("devices", { status: "online" }),
+    ],
+    [unheard, "not heard yet", href("devices", { status: "silent,missing", problem: "false" })],
+    [muted, "muted", away],
+    [stale, "with a stale reading", href("devices", { status: "online", stale: "true" })],
+    [stats.alerts.firing, stats.alerts.firing === 1 ? "alert" : "alerts", href("alerts")],
+  ];
+  const legend = figures.map(([number, label, address]) => {
+    return number > 0 && h("a", { href: address, "data-key": label }, `${count(number)} ${label}`);
   });
+  const waiting =
+    "Devices not heard yet are known only from retained messages, a list or the configuration. " +
+    "That is normal after a start: each gets its usual time to report.";
   return h(
     "div.card.summary",
     { "data-key": "summary" },
-    h("span.emblem", { class: tone }, icon(tone === "good" ? "online" : "warning")),
+    h("span.emblem", { class: tone }, icon(EMBLEMS[tone])),
     h("h1", { "aria-live": "polite" }, headline),
-    h("p.legend", {}, !scene.live && "Last known:", legend),
-    healthBar(total),
+    h("div.legend", {}, legend),
+    healthBar(total, scene.hearing),
+    unheard > 0 && total.problems === 0 && h("p.why", {}, waiting),
   );
+}
+
+/**
+ * @param {Stats} stats
+ * @returns {Child}
+ */
+function adviceSection({ sources }) {
+  const rows = sources.flatMap(({ name, advice }) => {
+    return advice ? [row(name, visible(name), null, visible(advice, 1024))] : [];
+  });
+  return rows.length > 0 && section("Advice", null, rowList("advice", rows, ""));
 }
 
 /**
  * @param {Group} group
- * @param {boolean} live
+ * @param {boolean} hearing
+ * @returns {[Tone, string]}
+ */
+function groupHealth({ devices, online, problems }, hearing) {
+  if (!hearing) {
+    return ["plain", "not known"];
+  }
+  if (problems > 0) {
+    return ["bad", plural(problems, "problem")];
+  }
+  return online === devices ? ["good", "all online"] : ["plain", `${count(online)} online`];
+}
+
+/**
+ * @param {Group} group
+ * @param {boolean} hearing
  * @returns {Element}
  */
-function groupCard(group, live) {
-  const problems = PROBLEMS.filter((status) => group[status] > 0);
-  const health = problems.map((status) => `${count(group[status])}\u00a0${status}`).join(", ");
+function groupCard(group, hearing) {
+  const [tone, health] = groupHealth(group, hearing);
   const memory = group.max_bytes && `${bytes(group.used_bytes)} of ${bytes(group.max_bytes)}`;
-  const notes = [`fresh ${lifetime(group.ttl_s)}`, group.pinned && "pinned", memory];
-  const state = problems[0] ?? "online";
+  const notes = [plural(group.devices, "device"), group.pinned && "pinned", memory];
   return h(
     "a.card.group",
     { href: href("devices", { group: group.name }), "data-key": group.name },
     h("h3", {}, visible(group.name)),
-    h("span.share", {}, h("b", {}, count(group.online)), ` / ${count(group.devices)}`),
-    healthBar(group),
-    h("p.health", { class: state }, icon(state), !live && "was: ", health || "all online"),
+    healthBar(group, hearing),
+    h("p.health", { class: tone }, health),
     h("p.note", {}, notes.filter(Boolean).join(" · ")),
   );
 }
@@ -97,34 +149,62 @@ function groupCard(group, live) {
  * @param {Scene} scene
  * @returns {Element}
  */
-function groupsSection({ pulse, params, live }) {
+function groupsSection({ pulse, params, hearing }) {
   /** @param {Group} group */
-  const isWell = (group) => Number(group.online === group.devices);
+  const isWell = (group) => Number(group.problems === 0);
   const groups = pulse.groups.filter((group) => group.devices > 0);
   groups.sort((left, right) => isWell(left) - isWell(right));
   const listed = params.has("groups") ? groups : groups.slice(0, MOST_GROUPS);
   const more =
     listed.length < groups.length &&
     h("a", { href: hrefWith({ groups: "all" }) }, `All ${count(groups.length)} groups`);
-  const cards = listed.map((group) => groupCard(group, live));
+  const cards = listed.map((group) => groupCard(group, hearing));
   return section("Groups", more, h("div.grid.groups", {}, cards));
 }
 
-/** @type {View<Attention>} */
+/**
+ * The alerts that the rest of the overview does not tell of, such as limits and batteries.
+ * @param {AbortSignal} signal
+ * @returns {Promise<Alert[]>}
+ */
+async function loadOtherAlerts(signal) {
+  /** @type {Stats} */
+  const {
+    alerts: { firing },
+  } = await get("stats", {}, signal);
+  if (firing === 0 || firing > MOST_ALERTS_READ) {
+    return [];
+  }
+  /** @type {{alerts: Alert[]}} */
+  const { alerts } = await get("alerts", {}, signal);
+  return alerts.filter((alert) => !RULES_ON_SHOW.includes(alert.rule));
+}
+
+/** @type {View<OverviewData>} */
 export const overviewView = {
   section: "",
   title: () => "Overview",
   events: () => ({ types: "status,expire,bridge,broker" }),
   searches: () => true,
   everyMs: 10_000,
-  load: (_params, signal) => loadAttention(signal),
-  render(attention, scene) {
+  async load(params, signal) {
+    const [problems, alerts] = await Promise.all([
+      listDevices("problems", { limit: String(problemsWanted(params)) }, signal),
+      loadOtherAlerts(signal),
+    ]);
+    return { problems, alerts };
+  },
+  render(data, scene) {
     const { total, stats } = scene.pulse;
+    const alerts = alertRows(data?.alerts ?? [], MOST_ALERTS, scene.pulse);
+    const allAlerts = h("a", { href: href("alerts") }, "All alerts");
     return [
-      attention && scene.live && bridgeBanner(attention),
-      total.devices > 0 && summary(attention, scene),
+      total.devices > 0 && summary(data, scene),
+      data && scene.hearing && bridgeBanners(data.problems, scene.pulse),
       stats.store.devices === 0 && welcome(stats),
-      attention && attentionSection(attention, scene),
+      data && attentionSection(data.problems, scene),
+      alerts.length > 0 && section("Alerts", allAlerts, rowList("alerts", alerts, "")),
+      stats.store.devices > 0 && adviceSection(stats),
       total.devices > 0 && groupsSection(scene),
       gatewaySection(scene),
     ];

@@ -1,13 +1,8 @@
-import { chart, rangeOf } from "../chart.js";
+import { chart } from "../chart.js";
 import { h } from "../dom.js";
 import { ago, duration, valueText, visible } from "../format.js";
-import { badge } from "../parts.js";
-import { gatewayNow } from "../pulse.js";
-import { numberOf } from "../readings.js";
+import { icon, wrappable } from "../parts.js";
 
-/** A pause this many times the usual one is a gap, even within the TTL. */
-const GAP_FACTOR = 5;
-const LEAST_GAP_MS = 10_000;
 const LONG_VALUE = 16;
 const MOST_CHARACTERS = 2000;
 
@@ -19,53 +14,19 @@ const ORIGINS = {
 };
 
 /**
- * How far apart two points may be and still be joined.
- * @param {Point[]} points At least two.
- * @param {Ttl} ttl
- * @returns {number}
- */
-function longestJoin(points, ttl) {
-  if (ttl === "while_online") {
-    return Infinity;
-  }
-  const pauses = points.slice(1).map(([time], index) => time - points[index][0]);
-  pauses.sort((left, right) => left - right);
-  const usual = pauses[Math.floor(pauses.length / 2)];
-  return Math.min(ttl * 1000, Math.max(GAP_FACTOR * usual, LEAST_GAP_MS));
-}
-
-/**
  * @param {Reading} reading
- * @param {Point[]} history
- * @param {Pulse} pulse
- * @returns {Child}
+ * @param {Series} series
+ * @returns {Element}
  */
-function historyChart({ name, value, meta }, history, pulse) {
-  const points = [...history];
-  const measured = Date.parse(meta.at ?? "");
-  const number = numberOf(value);
-  // The history is read less often than the device.
-  if (number !== null && measured > (points.at(-1)?.[0] ?? Infinity)) {
-    points.push([measured, number]);
-  }
-  if (points.length < 2) {
-    return null;
-  }
-  const from = points[0][0];
-  const to = Math.max(gatewayNow(pulse), from + 1);
-  const { low, high } = rangeOf(points);
-  const [lowest, highest] = [low, high].map((limit) => Number(limit.toPrecision(6)));
-  const range = lowest === highest ? `steady at ${lowest}` : `${lowest} to ${highest}`;
+function historyChart({ name, meta }, { runs, from, to, low, high }) {
+  const unit = meta.unit ? ` ${visible(meta.unit, 20)}` : "";
+  const range = (low === high ? `steady at ${low}` : `${low} to ${high}`) + unit;
   const span = `last ${duration((to - from) / 1000)}`;
-  const options = {
-    label: `${visible(name)}: ${range} in the ${span}`,
-    from,
-    to,
-    gapMs: longestJoin(points, meta.ttl_s),
-    steps: meta.ttl_s === "while_online",
-  };
+  const label = `${visible(name)}: ${range} in the ${span}`;
+  // A bucket has a least and a most. A single value that is sent on change holds until the next.
+  const steps = meta.ttl_s === "while_online" && runs[0][0].length === 2;
   const caption = h("figcaption.note", {}, h("span", {}, span), h("span", {}, range));
-  return h("figure", {}, chart(points, options), caption);
+  return h("figure", {}, chart(runs, { label, from, to, steps }), caption);
 }
 
 /**
@@ -87,19 +48,23 @@ function outlook({ fresh, age, expiresIn, meta }, live) {
 
 /**
  * @param {Reading} reading
- * @param {Point[] | undefined} history
+ * @param {Series | string | undefined} history A text says why there is no chart.
  * @param {Scene} scene
  * @returns {Element}
  */
-export function readingCard(reading, history, { pulse, live }) {
+export function readingCard(reading, history, { live }) {
   const { name, value, fresh, age, meta } = reading;
   const text = valueText(value, MOST_CHARACTERS);
+  const unit = meta.unit && h("small", {}, ` ${visible(meta.unit, 20)}`);
+  const isLong = text.length > LONG_VALUE;
+  const stale = !fresh && h("span.badge.stale", {}, icon("stale"), "stale");
   return h(
     "li.card.reading",
     { class: !fresh && "is-stale", "data-key": name },
-    h("div.title", {}, h("h3", {}, visible(name)), !fresh && badge("stale", true)),
-    h("p.figure.value", { class: text.length > LONG_VALUE && "long" }, text),
-    history && historyChart(reading, history, pulse),
+    h("div.title", {}, h("h3", {}, name ? wrappable(name) : "(no name)"), stale),
+    h("p.figure.value", { class: isLong && "long", tabindex: isLong && 0 }, text, unit),
+    typeof history === "string" && h("p.note.no-chart", {}, `No chart: ${visible(history)}.`),
+    typeof history === "object" && historyChart(reading, history),
     h(
       "div.foot",
       {},

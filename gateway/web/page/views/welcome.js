@@ -1,7 +1,7 @@
 import { h } from "../dom.js";
 import { plural, visible } from "../format.js";
 import { href } from "../route.js";
-import { sourcesTable } from "./messages.js";
+import { sourcesSection } from "./messages.js";
 
 /**
  * @param {string} word
@@ -12,14 +12,37 @@ function shellWord(word) {
 }
 
 /**
+ * How Mosquitto's clients reach the broker, and what the user may have to add.
+ * @param {string} url
+ * @returns {{flags: string[], caveats: string[]}}
+ */
+function connection(url) {
+  const address = /^(\w+):\/\/(?:[^/]*@)?\[?([^/]*?)\]?(?::(\d+))?(?:\/|$)/.exec(url);
+  const [, scheme = "", host = "localhost", port] = address ?? [];
+  const login = "If the broker needs a login, add -u USER -P PASSWORD.";
+  if (/^wss?$/i.test(scheme)) {
+    const plain =
+      "The gateway uses WebSockets, which this command may not speak. " +
+      "If the broker's plain MQTT port is not 1883, add -p PORT.";
+    return { flags: ["-h", host], caveats: [plain, login] };
+  }
+  if (/^(mqtts|ssl|tls)$/i.test(scheme)) {
+    const authority =
+      "For a private authority, add --cafile FILE; for a client certificate, --cert FILE --key FILE.";
+    const flags = ["-h", host, "-p", port ?? "8883", "--capath", "/etc/ssl/certs"];
+    return { flags, caveats: [authority, login] };
+  }
+  return { flags: ["-h", host, "-p", port ?? "1883"], caveats: [login] };
+}
+
+/**
  * A command that makes a device appear, if the gateway takes a layout whose payload is known.
  * @param {Stats} stats
  * @returns {string}
  */
 function lineToTry({ sources, mqtt }) {
   const source = sources.find(({ preset }) => preset === "native");
-  const address = /^(\w+):\/\/\[?([^/]*?)\]?(?::(\d+))?(?:\/|$)/.exec(mqtt.broker);
-  const target = address ? ["-h", address[2], ...(address[3] ? ["-p", address[3]] : [])] : [];
+  const target = connection(mqtt.broker).flags;
   if (!source) {
     return ["mosquitto_sub", ...target, "-v", "-t", "#"].map(shellWord).join(" ");
   }
@@ -47,8 +70,9 @@ export function welcome(stats) {
       h("h1", {}, "No devices yet"),
       h("p", {}, purpose),
       h("pre", { tabindex: 0 }, visible(line)),
-      unused > 0 && h("p", {}, hint),
+      connection(stats.mqtt.broker).caveats.map((caveat) => h("p.why", {}, caveat)),
+      unused > 0 && hint,
     ),
-    sourcesTable("Listening on", stats.sources),
+    sourcesSection("Listening on", stats.sources),
   ];
 }
