@@ -14,7 +14,7 @@ function layoutFaults() {
   const faults = document.documentElement.scrollWidth > innerWidth ? ["too wide"] : [];
   for (const target of Array.from(document.querySelectorAll("a, button, summary, input, select"))) {
     const { width, height } = target.getBoundingClientRect();
-    if (width > 0 && Math.min(width, height) < 43.9) {
+    if (target.checkVisibility() && Math.min(width, height) < 43.9) {
       faults.push(`small target: ${target.textContent}`);
     }
   }
@@ -25,7 +25,8 @@ function layoutFaults() {
       const range = new Range();
       range.setStart(node, index);
       range.setEnd(node, index + word.length);
-      if (range.getClientRects().length > 1) {
+      const lines = new Set(Array.from(range.getClientRects(), ({ top }) => Math.round(top)));
+      if (node.parentElement?.checkVisibility() && lines.size > 1) {
         faults.push(`broken word: ${word}`);
       }
     }

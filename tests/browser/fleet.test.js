@@ -7,7 +7,7 @@ const BATCH = 20_000;
 /** What the page promises to leave between two searches of this many devices. */
 const REST_MS = 10_000;
 
-/** Each device's first message is followed at once by an `expire` event. */
+/** Each message is soon followed by an `expire` event, unless it waited longer than this TTL. */
 const CONFIG = `
 [[source]]
 name = "field"
@@ -17,7 +17,7 @@ device_key = "id"
 [[group]]
 name = "field"
 ttl = "1h"
-field_ttl = { pulse = "100ms" }
+field_ttl = { pulse = "5s" }
 `;
 
 pageSuite("a fleet of 100,000", () => {

@@ -132,7 +132,7 @@ pageSuite("what the page claims", () => {
     await sees(
       page,
       ".explanation",
-      /^Its bridge, zigbee2mqtt\/bridge, is offline. Check the bridge first.$/,
+      /^Went offline with its bridge, zigbee2mqtt\/bridge. Check the bridge first.$/,
     );
   });
 

@@ -76,7 +76,9 @@ pageSuite("problems and alerts", () => {
       await page.getByRole("link", { name: "Devices", exact: true }).click();
       await sees(page, ".devices li", /Chest freezerCellar.*-9\.5\s°C/);
       await page.goto(deviceUrl(site.url, FREEZER));
-      await sees(page, ".facts", /Rhythm.*overdue after.*SONOFF SNZB-02D/);
+      await sees(page, ".facts", /usually every 1[45] min.*; overdue after.*SONOFF SNZB-02D/);
+      await page.goto(deviceUrl(site.url, "zigbee2mqtt/Hall lamp"));
+      await sees(page, ".facts", "still learning");
 
       await page.getByRole("link", { name: "History" }).click();
       await sees(page, ".unreliable li", /Well pump.*1 outage.*% up/);

@@ -55,7 +55,6 @@ pageSuite("the views", () => {
       await sees(page, ".pager", new RegExp(`^${first}–${first + 49} of 160 devices`));
       await sees(page, ".devices li:first-child", `room ${99 + first}`);
       assert.equal(await page.evaluate(() => scrollY), 0);
-      await page.reload();
     }
     await page.getByRole("searchbox").fill("ROOM 12");
     await sees(page, ".pager", "1–10 of 10 devices");

@@ -87,10 +87,12 @@ class ProblemStream : public BodyStream {
     }
   }
 
-  /// Returns false if there is no room to list its bridge.
+  /// Returns false if the bridge has come back without it, or if there is no room to list that.
   bool count_behind_bridge(const DeviceView& device) {
-    const std::string id(device.facts().bridge);
-    if (bridges_.size() == most_bridges_listed && !bridges_.contains(id)) {
+    const std::string id(bridge_of(device));
+    const auto itself = store_.find(id, device.now());
+    const bool is_back = itself && itself->presence().status == Status::online;
+    if (is_back || (bridges_.size() == most_bridges_listed && !bridges_.contains(id))) {
       return false;
     }
     DownBridge& bridge = bridges_[id];

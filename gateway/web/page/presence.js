@@ -9,8 +9,17 @@ const REASONS = {
   broker: "Cannot be heard without the broker.",
   unheard: "Known, but not heard from.",
   announced: "Was announced as offline.",
-  bridge: "Its bridge is offline.",
+  bridge: "Went offline with its bridge.",
 };
+
+/**
+ * A bridge that is no device has an id with a double slash, so that no device can have it.
+ * @param {string} id
+ * @returns {string}
+ */
+export function bridgeName(id) {
+  return visible(id.replace("//", "/"));
+}
 
 /**
  * Why a device is, or was, not online.
@@ -19,7 +28,7 @@ const REASONS = {
  */
 export function explanation({ status, reason, bridge }) {
   if (reason === "bridge" && bridge) {
-    return `Its bridge, ${visible(bridge)}, is offline.`;
+    return `Went offline with its bridge, ${bridgeName(bridge)}.`;
   }
   return status === "missing" ? "Expected, but not there." : (REASONS[reason ?? ""] ?? "");
 }

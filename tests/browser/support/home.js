@@ -43,6 +43,7 @@ const INVENTORY = [
       ],
     },
   },
+  { ieee_address: "0x00124b0000000002", friendly_name: "Hall lamp", type: "Router" },
 ];
 
 /**
@@ -51,6 +52,9 @@ const INVENTORY = [
  */
 export async function furnish(site) {
   await site.publish("zigbee2mqtt/bridge/devices", JSON.stringify(INVENTORY));
+  await site.publish("zigbee2mqtt/bridge/info", {
+    config: { advanced: { last_seen: "ISO_8601" } },
+  });
   const quarters = Array.from({ length: 289 }, (_, index) => 288 - index);
   const readings = quarters
     .filter((back) => back < 20 || back > 60)

@@ -6,9 +6,7 @@ import { ageOf } from "../pulse.js";
 import { href } from "../route.js";
 
 const MOST_LISTED = 200;
-const NO_TARGET =
-  "Nobody is notified. Add a [[notify]] table to the configuration, and try it with " +
-  "edgestate notify --test.";
+const NO_TARGET = "Nobody is notified. Add a [[notify]] table to the configuration.";
 
 /**
  * @param {Alert[]} alerts

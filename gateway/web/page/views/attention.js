@@ -1,7 +1,7 @@
 import { h } from "../dom.js";
-import { count, duration, plural, visible } from "../format.js";
+import { count, duration, plural } from "../format.js";
 import { badge, banner, deviceLink, row, rowList, section } from "../parts.js";
-import { explanation, lastHeard, lasted, remedy } from "../presence.js";
+import { bridgeName, explanation, lastHeard, lasted, remedy } from "../presence.js";
 import { ageOf } from "../pulse.js";
 import { href, hrefWith } from "../route.js";
 
@@ -26,7 +26,7 @@ export function bridgeBanners({ bridges }, pulse) {
   return bridges.map(({ bridge, devices, since }) => {
     const detail = `${plural(devices, "device")} cannot be heard until it is back. Check that it is running and can reach the broker.`;
     const age = since && `for ${duration(ageOf(since, pulse))}`;
-    return banner("bad", `The bridge ${visible(bridge)} is offline`, detail, age);
+    return banner("bad", `The bridge ${bridgeName(bridge)} is offline`, detail, age);
   });
 }
 

@@ -12,7 +12,7 @@ import {
   table,
   wrappable,
 } from "../parts.js";
-import { explanation, lastHeard, lasted, remedy, rhythm } from "../presence.js";
+import { bridgeName, explanation, lastHeard, lasted, remedy, rhythm } from "../presence.js";
 import { readingsOf } from "../readings.js";
 import { href, hrefWith } from "../route.js";
 import { RANGES, loadSeries } from "../series.js";
@@ -83,7 +83,7 @@ function deviceFacts(device, { pulse }) {
     !!muted && ["Muted", muted === "forever" ? "until you unmute it" : `until ${date(muted)}`],
     !!make && ["Model", visible(make)],
     !!power && ["Power", visible(power)],
-    !!bridge && ["Bridge", wrappable(bridge)],
+    !!bridge && ["Bridge", wrappable(bridgeName(bridge))],
     !!area && ["Area", h("a", { href: href("devices", { area }) }, visible(area))],
     ["Group", h("a", { href: href("devices", { group }) }, visible(group))],
   ]);
@@ -166,7 +166,7 @@ function desiredSection(device) {
     );
   });
   const hint = h("span.note", {}, "Asked of the device, and not yet confirmed by it.");
-  const list = table("desired", ["Field", "Desired", "Reported", "Dropped in"], rows);
+  const list = table("desired", ["Field", "Desired", "Reported", "Ends in"], rows);
   return rows.length > 0 && section("Desired", hint, list);
 }
 

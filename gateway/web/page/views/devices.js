@@ -2,7 +2,7 @@ import { listDevices } from "../api.js";
 import { h } from "../dom.js";
 import { count, plural, visible } from "../format.js";
 import { badge, deviceLink, emptyNote, icon, markedValue, row, rowList } from "../parts.js";
-import { lastHeard } from "../presence.js";
+import { lastHeard, lasted } from "../presence.js";
 import { readingsOf } from "../readings.js";
 import { href, hrefWith, replaceParams } from "../route.js";
 
@@ -149,7 +149,8 @@ function results(page, scene) {
       : emptyNote("No devices yet. ", h("a", { href: href("") }, "How to send one"));
   }
   const rows = page.devices.map((device) => {
-    const aside = [h("span", {}, lastHeard(device)), badge(device, scene)];
+    const when = device.last_seen_age_s === null ? lasted(device) : `heard ${lastHeard(device)}`;
+    const aside = [h("span", {}, when), badge(device, scene)];
     return row(device.id, deviceLink(device), aside, keyReadings(device));
   });
   const isPaged = page.total > rows.length;

@@ -3,7 +3,7 @@ import { bar } from "../chart.js";
 import { h } from "../dom.js";
 import { date, duration, percent, plural, visible } from "../format.js";
 import { chips, chosen, deviceLink, emptyNote, row, rowList, section } from "../parts.js";
-import { explanation } from "../presence.js";
+import { bridgeName, explanation } from "../presence.js";
 import { gatewayNow } from "../pulse.js";
 import { href, hrefWith } from "../route.js";
 
@@ -40,7 +40,7 @@ export function outageRow(outage, subject, pulse) {
   const [title, meaning] = kind === "device" ? ["", explanation(outage)] : BLIND_SPOTS[kind];
   return row(
     `${kind} ${device} ${from}`,
-    title ? [title, device && ` ${visible(device)}`] : subject,
+    title ? [title, device && ` ${bridgeName(device)}`] : subject,
     to ? length : h("span.badge.bad", {}, `${length} so far`),
     h("p", {}, meaning, removed && ` Then it was ${visible(removed)}.`),
     h("p.note", {}, to ? `${date(from)} to ${date(to)}` : `since ${date(from)}`),

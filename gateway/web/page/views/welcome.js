@@ -1,5 +1,6 @@
 import { h } from "../dom.js";
 import { plural, visible } from "../format.js";
+import { wrappable } from "../parts.js";
 import { href } from "../route.js";
 import { sourcesSection } from "./messages.js";
 
@@ -69,7 +70,7 @@ export function welcome(stats) {
       { "data-key": "welcome" },
       h("h1", {}, "No devices yet"),
       h("p", {}, purpose),
-      h("pre", { tabindex: 0 }, visible(line)),
+      h("pre", { tabindex: 0 }, wrappable(line)),
       connection(stats.mqtt.broker).caveats.map((caveat) => h("p.why", {}, caveat)),
       unused > 0 && hint,
     ),
