@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints the status page, and tests it in Chromium. Nothing else in the project needs Node.
+# Lints the status page, and tests it in Chromium and Firefox. Nothing else in the project needs Node.
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"

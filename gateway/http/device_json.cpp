@@ -120,13 +120,21 @@ void append_device(std::string& out, const DeviceView& device, const ClockState&
   write_presence(json, device.presence());
   json.member("problem", device.problem());
   write_timing(json, device, clock);
-  json.member_or_null("bridge", device.facts().bridge);
+  json.member_or_null("bridge", bridge_of(device));
   write_info(json, description.info);
   write_values(json, device, true);
   write_values(json, device, false);
   write_meta(json, device, description, clock);
   write_desired(json, device, clock);
   json.end_object();
+}
+
+std::string_view bridge_of(const DeviceView& device) {
+  const DeviceFacts facts = device.facts();
+  if (facts.bridge.empty() && facts.offline == OfflineMark::with_bridge) {
+    return device.id().substr(0, device.id().rfind('/'));
+  }
+  return facts.bridge;
 }
 
 void write_presence(JsonWriter& json, Presence presence) {

@@ -20,4 +20,7 @@ void write_presence(JsonWriter& json, Presence presence);
 /// do not enter it.
 std::string etag_of(const DeviceView& device);
 
+/// The bridge that it sits behind, or the Sparkplug node that it went offline with. May be empty.
+std::string_view bridge_of(const DeviceView& device);
+
 }  // namespace edgestate::http

@@ -17,6 +17,8 @@ constexpr std::array route_table{
     Route{"GET", "/api/v1/devices/{id}", get_device},
     Route{"PATCH", "/api/v1/devices/{id}", patch_device},
     Route{"DELETE", "/api/v1/devices/{id}", delete_device},
+    Route{"GET", "/api/v1/problems", list_problems},
+    Route{"GET", "/api/v1/access", get_access},
     Route{"GET", "/api/v1/groups", list_groups},
     Route{"GET", "/api/v1/alerts", list_alerts},
     Route{"GET", "/api/v1/stats", get_stats},

@@ -54,6 +54,8 @@ void list_devices(const Call& call);
 void get_device(const Call& call);
 void patch_device(const Call& call);
 void delete_device(const Call& call);
+void list_problems(const Call& call);
+void get_access(const Call& call);
 void list_groups(const Call& call);
 void get_stats(const Call& call);
 void list_rejects(const Call& call);

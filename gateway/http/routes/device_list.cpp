@@ -4,6 +4,7 @@
 #include <array>
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
+#include <deque>
 #include <iterator>
 
 #include "gateway/core/text.hpp"
@@ -109,7 +110,9 @@ class DeviceListStream : public BodyStream {
       : clock_(services.clock),
         filter_(parse_filter(request)),
         limit_(parse_limit(request)),
-        scan_(services.store, parse_cursor(request)) {}
+        with_position_(request.flag("position", false)),
+        cursor_(parse_cursor(request)),
+        scan_(services.store, with_position_ ? "" : cursor_) {}
 
   Next fill(std::string& out) override {
     if (!std::exchange(begun_, true)) {
@@ -121,6 +124,9 @@ class DeviceListStream : public BodyStream {
     out += "],";
     JsonWriter json(out);
     json.member_or_null("next", has_more_ ? boost::algorithm::hex_lower(last_listed_) : "");
+    if (with_position_) {
+      write_position(json);
+    }
     json.end_object();
     return Next::done;
   }
@@ -130,9 +136,14 @@ class DeviceListStream : public BodyStream {
     if (!filter_.keeps(device)) {
       return true;
     }
+    ++total_;
+    if (device.id() <= cursor_) {
+      pass_over(device.id());
+      return true;
+    }
     if (listed_ == limit_) {
       has_more_ = true;
-      return false;
+      return with_position_;
     }
     out += listed_++ == 0 ? "" : ",";
     append_device(out, device, clock_);
@@ -140,10 +151,31 @@ class DeviceListStream : public BodyStream {
     return true;
   }
 
+  void pass_over(std::string_view id) {
+    ++before_;
+    passed_.emplace_back(id);
+    if (passed_.size() > limit_ + 1) {
+      passed_.pop_front();
+    }
+  }
+
+  void write_position(JsonWriter& json) const {
+    json.member("total", total_);
+    json.member("before", before_);
+    json.member_or_null("previous",
+                        before_ > limit_ ? boost::algorithm::hex_lower(passed_.front()) : "");
+  }
+
   const ClockState& clock_;
   DeviceFilter filter_;
   unsigned limit_;
+  bool with_position_;
+  std::string cursor_;
   SlicedScan scan_;
+  std::uint64_t total_ = 0;
+  std::uint64_t before_ = 0;
+  /// The ids of the page before this one, and the id before those.
+  std::deque<std::string> passed_;
   bool begun_ = false;
   unsigned listed_ = 0;
   std::string last_listed_;
