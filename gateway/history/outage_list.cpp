@@ -9,6 +9,30 @@
 namespace edgestate::history {
 namespace {
 
+/// Judges the kind and the group by searching the text, which is much quicker than parsing it.
+class BodyFilter {
+ public:
+  explicit BodyFilter(const OutageFilter& filter) : kinds_(filter.kinds) {
+    if (!filter.group.empty()) {
+      // Without the opening quote, as a search is slow for text that begins with a common byte.
+      group_member_ = R"(group":)";
+      append_json_string(group_member_, filter.group);
+    }
+  }
+
+  bool operator()(std::string_view body) const {
+    if (body.find(group_member_) == std::string_view::npos) {
+      return false;
+    }
+    const auto kind = kind_of(body);
+    return kind && (kinds_.empty() || std::ranges::count(kinds_, *kind) > 0);
+  }
+
+ private:
+  std::vector<OutageKind> kinds_;
+  std::string group_member_;
+};
+
 class OutagePageReader : public StreamReader {
  public:
   OutagePageReader(const Archive& archive, OutageFilter filter,
@@ -16,18 +40,11 @@ class OutagePageReader : public StreamReader {
       : dates_(archive.timeline.dates()),
         renames_(archive.renames),
         filter_(std::move(filter)),
-        done_(std::move(done)) {
-    if (!filter_.group.empty()) {
-      group_member_ = R"("group":)";
-      append_json_string(group_member_, filter_.group);
-    }
-  }
+        done_(std::move(done)) {}
 
   bool visit(const StreamEntry& entry) override {
-    const auto kind = kind_of(entry);
-    // Searching the text is several times as quick as parsing it.
-    if (!kind || entry.body.find(group_member_) == std::string::npos ||
-        (!filter_.kinds.empty() && std::ranges::count(filter_.kinds, *kind) == 0)) {
+    const auto kind = kind_of(entry.body);
+    if (!kind) {
       return true;
     }
     const bool has_device = kind == OutageKind::device || kind == OutageKind::bridge;
@@ -70,7 +87,6 @@ class OutagePageReader : public StreamReader {
   std::shared_ptr<const Renames> renames_;
   OutageFilter filter_;
   std::function<void(OutagePage)> done_;
-  std::string group_member_;
   simdjson::dom::parser parser_;
   StreamKey last_key_;
   OutagePage page_;
@@ -88,11 +104,11 @@ void list_outages(const Archive& archive, OutageFilter filter,
   if (filter.until) {
     query.last = dates.saved(*filter.until);
   }
+  if (!filter.kinds.empty() || !filter.group.empty()) {
+    query.admits = BodyFilter(filter);
+  }
   // With a subject, the read passes over the index alone.
-  if (filter.kinds == std::vector{OutageKind::broker} ||
-      filter.kinds == std::vector{OutageKind::gateway}) {
-    query.subject = name_of(filter.kinds.front());
-  } else if (archive.renames->all_ids(filter.device).size() == 1) {
+  if (archive.renames->all_ids(filter.device).size() == 1) {
     query.subject = filter.device;
   }
   archive.streams.read(std::move(query), std::make_shared<OutagePageReader>(

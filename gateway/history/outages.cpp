@@ -51,9 +51,8 @@ struct OpenEntries : StreamReader {
 
 }  // namespace
 
-std::optional<OutageKind> kind_of(const StreamEntry& entry) {
+std::optional<OutageKind> kind_of(std::string_view body) {
   constexpr std::string_view opening = R"({"kind":")";
-  const std::string_view body = entry.body;
   for (std::size_t kind = 0; body.starts_with(opening) && kind < outage_kind_names.size(); ++kind) {
     if (body.substr(opening.size()).starts_with(outage_kind_names[kind])) {
       return static_cast<OutageKind>(kind);
@@ -80,7 +79,7 @@ OutageTracker::OutageTracker(const Store& store, Archive& archive, BootTime now)
 
 void OutageTracker::resume(const StreamEntry& entry, WallTime stopped, BootTime now) {
   const std::string id(archive_.renames->present_id(entry.key.subject, entry.key.from));
-  const auto kind = kind_of(entry);
+  const auto kind = kind_of(entry.body);
   const bool goes_on =
       kind == OutageKind::bridge || (kind == OutageKind::device && store_.find(id, now));
   OpenById& outages = kind == OutageKind::bridge ? bridges_ : devices_;

@@ -23,7 +23,7 @@ inline std::string_view name_of(OutageKind kind) {
 }
 
 /// The kind of a saved outage, which its body begins with.
-std::optional<OutageKind> kind_of(const StreamEntry& entry);
+std::optional<OutageKind> kind_of(std::string_view body);
 
 /// Turns what the store says into saved outages.
 ///

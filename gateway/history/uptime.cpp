@@ -68,7 +68,7 @@ class Downtimes::Reader : public StreamReader {
     const Dates& dates = found_->dates_;
     const Span span{dates.shown(entry.key.from),
                     entry.to ? dates.shown(*entry.to) : WallTime::max()};
-    const auto kind = kind_of(entry);
+    const auto kind = kind_of(entry.body);
     if (kind == OutageKind::broker || kind == OutageKind::gateway) {
       found_->blind_.push_back({{span.from, std::min(span.to, found_->window_.to)}});
     } else if (kind) {

@@ -13,6 +13,13 @@ int system_code_of(sqlite3* connection) {
   return code == SQLITE_IOERR || code == SQLITE_CANTOPEN ? sqlite3_system_errno(connection) : 0;
 }
 
+void call_predicate(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
+  const auto& predicate = *static_cast<const Database::Predicate*>(sqlite3_user_data(call));
+  const auto* bytes = static_cast<const char*>(sqlite3_value_blob(arguments[0]));
+  const auto size = static_cast<std::size_t>(sqlite3_value_bytes(arguments[0]));
+  sqlite3_result_int(call, predicate({bytes, size}) ? 1 : 0);
+}
+
 }  // namespace
 
 DatabaseError::DatabaseError(sqlite3* connection)
@@ -63,6 +70,13 @@ std::int64_t Database::integer(const std::string& sql) {
 
 int Database::changes() const {
   return sqlite3_changes(handle());
+}
+
+void Database::define(const char* name, Predicate& predicate) {
+  if (sqlite3_create_function(handle(), name, 1, SQLITE_UTF8, &predicate, call_predicate, nullptr,
+                              nullptr) != SQLITE_OK) {
+    throw DatabaseError(handle());
+  }
 }
 
 Statement::Statement(Database& database, const std::string& sql)

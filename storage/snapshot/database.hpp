@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -37,6 +38,8 @@ class DatabaseError : public std::runtime_error {
 /// An SQLite connection. Here and in `Statement`, every failure throws `DatabaseError`.
 class Database {
  public:
+  using Predicate = std::function<bool(std::string_view)>;
+
   Database(const std::string& name, int flags, const char* vfs);
 
   void execute(const std::string& sql);
@@ -44,6 +47,8 @@ class Database {
   std::int64_t integer(const std::string& sql);
   /// How many rows the last statement changed.
   int changes() const;
+  /// Makes it an SQL function of one text. It must not throw, and must outlive its last use.
+  void define(const char* name, Predicate& predicate);
   sqlite3* handle() const { return connection_.get(); }
 
  private:

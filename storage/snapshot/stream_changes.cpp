@@ -101,7 +101,8 @@ MergedRead::MergedRead(const StreamQuery& query, std::vector<SharedEntry> change
     : query_(query), changes_(std::move(changes)), reader_(reader) {}
 
 void MergedRead::pass_on(const StreamEntry& entry) {
-  if (goes_on_ && !entry.body.empty() && entry.to.value_or(WallTime::max()) >= query_.ends_from) {
+  if (goes_on_ && !entry.body.empty() && entry.to.value_or(WallTime::max()) >= query_.ends_from &&
+      (!query_.admits || query_.admits(entry.body))) {
     goes_on_ = reader_.visit(entry);
   }
 }

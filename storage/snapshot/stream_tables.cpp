@@ -4,6 +4,7 @@
 #include <functional>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "storage/snapshot/file_reader.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr int entries_deleted_at_once = 16;
 // A subject with no more outages than this loses them only in order of age, with all the others.
 constexpr std::int64_t ordinary_outages = 16;
+// With more matches than this, reading in key order is likely to meet a page of them soon.
+constexpr std::size_t most_rare_matches = 2048;
 
 std::string table_of(Stream stream) {
   return stream == Stream::buckets ? "bucket_log" : "outage_log";
@@ -139,6 +142,29 @@ class EntryCursor {
   Checksum checksum_;
   StreamEntry entry_;
 };
+
+/// The keys of the entries that the query admits, in the order of reading; none if they are many.
+/// Searching the table in its own order is several times as quick as going through the index.
+std::optional<std::vector<StreamKey>> rare_matches(Database& database, const StreamQuery& query,
+                                                   const StreamKey& least,
+                                                   const StreamKey& greatest) {
+  Database::Predicate admits = query.admits;
+  database.define("admits", admits);
+  Statement rows(database, "SELECT began, subject FROM " + table_of(query.stream) +
+                               " NOT INDEXED WHERE admits(body) AND began BETWEEN ? AND ?");
+  std::vector<StreamKey> keys;
+  for (rows.with(unix_ms(least.from), unix_ms(greatest.from)); rows.step();) {
+    if (keys.size() == most_rare_matches) {
+      return std::nullopt;
+    }
+    keys.push_back({WallTime{Duration{rows.integer(0)}}, std::string(rows.text(1))});
+  }
+  std::ranges::sort(keys);
+  if (query.newest_first) {
+    std::ranges::reverse(keys);
+  }
+  return keys;
+}
 
 }  // namespace
 
@@ -290,7 +316,18 @@ void read_stream(Database& database, const StreamQuery& query, MergedRead& read)
   } else if (query.after) {
     least = std::max(least, *query.after);
   }
+  const auto matches = query.admits && query.subject.empty()
+                           ? rare_matches(database, query, least, greatest)
+                           : std::nullopt;
   EntryCursor cursor(database, query, read);
+  if (matches) {
+    for (const StreamKey& key : *matches) {
+      if (!cursor.read(key, key)) {
+        break;
+      }
+    }
+    return;
+  }
   if (query.stream == Stream::outages || query.subject.empty()) {
     cursor.read(least, greatest);
     return;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -46,6 +47,9 @@ struct StreamQuery {
   bool newest_first = false;
   /// Goes on after this key, in the order of reading.
   std::optional<StreamKey> after;
+  /// If set, leaves out the entries whose body it refuses, which is quicker than the reader doing
+  /// so. It is called on the disk's thread, and must not throw.
+  std::function<bool(std::string_view body)> admits;
 };
 
 /// Takes the entries that a query finds.

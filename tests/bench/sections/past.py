@@ -72,7 +72,7 @@ def p99_during_uptime_ms(gateway: Gateway) -> float:
 def measure(runs: int) -> list[Figure]:
     week = Figure("A week of one field", "ms", 50)
     page = Figure("A page among 100,000 outages", "ms", 50)
-    fruitless = Figure("The same, for a group that has none", "ms", 50)
+    fruitless = Figure("The same, for a group or kinds that have none", "ms", 50)
     uptime = Figure("Uptime of 10,000 devices", "ms", 500)
     others = Figure("GET p99 meanwhile", "ms", 5)
     with started_broker() as broker, started_gateway(broker, CONFIG) as gateway:
@@ -86,7 +86,8 @@ def measure(runs: int) -> list[Figure]:
             week.add(OURS, elapsed)
             counts = {"": 100, "group=g1": 100, f"device={DEVICE}": OUTAGES_EACH}
             page.add(OURS, slowest_page_ms(gateway, counts))
-            fruitless.add(OURS, slowest_page_ms(gateway, {"group=none": 0}))
+            counts = {"group=none": 0, "kind=bridge,broker": 0}
+            fruitless.add(OURS, slowest_page_ms(gateway, counts))
             elapsed, reply = timed_ms(gateway, "uptime?since=7d&limit=1000")
             assert len(reply["devices"]) == 1000
             uptime.add(OURS, elapsed)

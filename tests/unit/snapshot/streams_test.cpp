@@ -17,7 +17,8 @@ Entries expected_of(const EntryModel& model, const StreamQuery& wanted, std::siz
         !wanted.after || (wanted.newest_first ? key < *wanted.after : key > *wanted.after);
     if (is_after && (wanted.subject.empty() || key.subject == wanted.subject) &&
         key.from >= wanted.first && key.from <= wanted.last &&
-        (!entry.to || *entry.to >= wanted.ends_from)) {
+        (!entry.to || *entry.to >= wanted.ends_from) &&
+        (!wanted.admits || wanted.admits(entry.body))) {
       entries.push_back(entry);
     }
   }
@@ -102,11 +103,41 @@ TEST_CASE("reads agree with a plain map, in memory, in the file and in both") {
       if (below(3) == 0) {
         wanted.after = {minute(below(30) - 10), id_of(below(5))};
       }
+      if (below(3) == 0) {
+        wanted.admits = [](std::string_view body) {
+          return body.back() < '5';
+        };
+      }
       const std::size_t most = 1 + below(100);
       const Entries expected = expected_of(model, wanted, most);
       REQUIRE((read_all(run->streams(), wanted, most) == expected));
       REQUIRE((read_all(memory.streams(), wanted, most) == expected));
     }
+  }
+}
+
+TEST_CASE("a search by body finds all its entries in order, be they rare or common") {
+  Machine machine;
+  Run run(machine);
+  EntryModel model;
+  // In two rounds, so that the table's order is not that of the keys.
+  for (const int first : {1, 0}) {
+    for (int at = first; at < 2200; at += 2) {
+      const StreamEntry entry = entry_at(at, "g/a", at % 101 == 0 ? "1" : "0");
+      model[entry.key] = entry;
+      run.streams().put(Stream::outages, entry);
+    }
+    run.save();
+  }
+  for (const auto& [text, count] : {std::pair{"0", 2178U}, {"1", 22U}, {"2", 0U}}) {
+    const std::string_view sought = text;
+    const auto admits = [sought](std::string_view body) {
+      return body == sought;
+    };
+    const StreamQuery wanted{.newest_first = true, .admits = admits};
+    const Entries found = read_all(run.streams(), wanted);
+    CHECK(found.size() == count);
+    CHECK((found == expected_of(model, wanted, SIZE_MAX)));
   }
 }
 
