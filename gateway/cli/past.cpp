@@ -16,7 +16,7 @@ struct PastArguments {
 void add_past_options(Command& command, PastArguments& given, const std::string& default_since) {
   command
       .add("--since", given.query.since,
-           "A duration ago, such as 7d, or an RFC 3339 time (default: " + default_since + ")")
+           "A duration ago, such as 7d, or a date or time (default: " + default_since + ")")
       .shown_as("TIME");
   command.add("--until", given.query.until, "The same (default: now)").shown_as("TIME");
   add_client_options(command, given.options);

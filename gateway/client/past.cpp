@@ -72,9 +72,31 @@ std::vector<Cell> bucket_row(Json bucket) {
           {simdjson::minify(bucket["max"])}};
 }
 
+/// A date with no zone is local time, as in the tables. The gateway judges any other text.
+std::string with_zone(const std::string& time) {
+  for (const char* layout :
+       {"%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"}) {
+    std::tm given{};
+    given.tm_isdst = -1;
+    const char* end = strptime(time.c_str(), layout, &given);
+    if (end == nullptr || *end != '\0') {
+      continue;
+    }
+    const int day = given.tm_mday;
+    const std::time_t seconds = std::mktime(&given);
+    // mktime takes 30 February for a day in March, and strptime 26 for a year.
+    if (seconds < 0 || given.tm_mday != day) {
+      throw Failure(Exit::usage,
+                    fmt::format(R"("{}" is not a date such as 2026-03-01)", printable(time)));
+    }
+    return format_time(WallTime{std::chrono::seconds{seconds}});
+  }
+  return time;
+}
+
 std::string with_range(std::string path, const PastQuery& query) {
-  add_parameter(path, "since", query.since);
-  add_parameter(path, "until", query.until);
+  add_parameter(path, "since", with_zone(query.since));
+  add_parameter(path, "until", with_zone(query.until));
   return path;
 }
 
@@ -93,7 +115,12 @@ int print_pages(const ClientOptions& options, const PastQuery& query, const std:
       add_parameter(path, "limit", query.limit.empty() ? "1000" : query.limit);
       add_parameter(path, "cursor", cursor);
       const Json page = parser.parse(call(gateway, {.path = path}).body);
-      for (const Json item : simdjson::dom::array(page[layout.name])) {
+      const simdjson::dom::array items = page[layout.name];
+      // "No outages" would be a false all-clear for a mistyped id.
+      if (items.size() == 0 && cursor.empty() && !query.device.empty()) {
+        call(gateway, {.path = device_path(query.device) + "?touch=false"});
+      }
+      for (const Json item : items) {
         printer.add(item);
       }
       cursor = page["next"].is_null() ? "" : std::string_view(page["next"]);

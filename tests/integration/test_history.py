@@ -11,7 +11,7 @@ from datetime import datetime
 
 import pytest
 
-from support import wait_for
+from support import run, wait_for
 
 CONFIG = '[[group]]\nname = "brief"\nttl = "300ms"\n[[group]]\nname = "w"\nttl = "while_online"\n'
 
@@ -91,7 +91,8 @@ def test_a_silence_and_a_lost_broker(start_gateway, broker):
     assert chart["points"][0][0] < gap_from < gap_to == chart["points"][1][0]
 
 
-def test_filters_pages_and_ranking(start_gateway):
+@pytest.mark.parametrize("saved", [False, True])
+def test_filters_pages_and_ranking(start_gateway, saved):
     gateway = start_gateway(CONFIG)
     drop_out(gateway, "w/a", times=3)
     wait_for(lambda: not outages(gateway, since="50ms"), "the first outages to be past")
@@ -99,10 +100,13 @@ def test_filters_pages_and_ranking(start_gateway):
     gateway.feed("devices/x/well/state", {"n": 1})
     gateway.feed("devices/x/dead/state", {"n": 1})
     gateway.feed("devices/x/dead/availability", "offline")
+    if saved:
+        gateway.snapshot()
 
     everything = outages(gateway)
     assert devices_of(everything) == ["x/dead", "w/a", "w/a", "w/a"]
     assert every_page(gateway, "outages", "outages", limit=1) == everything
+    assert every_page(gateway, "outages", "outages", limit=1, group="w") == everything[1:]
     assert outages(gateway, since=between) == outages(gateway, group="x") == everything[:1]
     assert outages(gateway, until=between) == outages(gateway, device="w/a") == everything[1:]
     assert outages(gateway, kind="Bridge, device", since="1h") == everything
@@ -223,3 +227,32 @@ def test_commands_print_a_devices_text_safely(gateway):
     assert json.loads(gateway.client("outages", device_id, "--json").stdout)["outages"] == listed
     assert "not running" in gateway.client("outages").stdout
     assert gateway.client("outages", "--json", "--csv").returncode == 2
+
+
+def test_a_mistyped_id_is_no_all_clear(gateway):
+    gateway.feed("devices/w/well/state", {"n": 1})
+    drop_out(gateway, "w/gone")
+    assert gateway.client("rm", "w/gone").returncode == 0
+    assert gateway.client("outages", "w/well").stderr == "no outages\n"
+    assert "w/gone" in gateway.client("outages", "w/gone").stdout
+    for command in ("outages", "uptime"):
+        result = gateway.client(command, "w/wel", "--json")
+        assert (result.returncode, result.stdout) == (1, "")
+        assert 'no device "w/wel"' in result.stderr
+
+
+def test_commands_take_the_local_times_that_they_print(gateway):
+    def client(*options):
+        return run("outages", "--url", gateway.url, *options, env={"TZ": "EAST-9"})
+
+    drop_out(gateway, "w/a")
+    shown = " ".join(client().stdout.splitlines()[1].split()[:2])
+    assert "w/a" in client("--since", shown).stdout
+    for given, meant in [
+        ("2026-03-01", "2026-02-28T15:00:00"),
+        ("2026-03-01 10:30", "2026-03-01T01:30:00"),
+        ("2026-03-01T10:30:15", "2026-03-01T01:30:15"),
+    ]:
+        assert f"since ({meant}" in client("--since", given, "--until", "2001-01-01").stderr
+    for wrong in ("2026-02-30", "26-03-01"):
+        assert client("--since", wrong).returncode == 2
