@@ -20,7 +20,9 @@ def wait_device(gateway, device_id, **wanted):
     return wait_for(matches, f"{device_id} to have {wanted}")
 
 
-def test_with_no_config_it_lists_each_device_once_and_finds_the_dead(tmp_path, broker, start_gateway):
+def test_with_no_config_it_lists_each_device_once_and_finds_the_dead(
+    tmp_path, broker, start_gateway
+):
     fleet = [Device(f"Thing {n}", n, is_bulb=n % 2 == 0, is_dead=n <= 3) for n in range(1, 121)]
     settings = {"availability": {"enabled": True}, "homeassistant": {"enabled": True}}
     with Home(tmp_path / "home", broker, fleet, **settings) as home:
@@ -40,7 +42,10 @@ def test_with_no_config_it_lists_each_device_once_and_finds_the_dead(tmp_path, b
             "manufacturer": "SONOFF",
             "power": "battery",
         }
-        assert (sensor["fields"]["temperature"], sensor["meta"]["temperature"]["unit"]) == (-18.5, "°C")
+        assert (sensor["fields"]["temperature"], sensor["meta"]["temperature"]["unit"]) == (
+            -18.5,
+            "°C",
+        )
         assert sensor["ttl_s"] == 3 * 3600
 
 
@@ -83,4 +88,8 @@ def test_the_cache_brings_no_dead_device_back(tmp_path, broker, mqtt, start_gate
         after_message("zigbee2mqtt/Chest", home.start)
         assert_dead("zigbee2mqtt/Chest")
         assert gateway.device("zigbee2mqtt/Chest")["stale"]["temperature"] == -18.5
-        assert ids(gateway.devices(group="zigbee2mqtt")) == [CELLAR.id, "zigbee2mqtt/Chest", LAMP.id]
+        assert ids(gateway.devices(group="zigbee2mqtt")) == [
+            CELLAR.id,
+            "zigbee2mqtt/Chest",
+            LAMP.id,
+        ]

@@ -29,7 +29,12 @@ class Device(NamedTuple):
 
     def row(self) -> dict[str, Any]:
         """As zigbee-herdsman's database holds a paired device."""
-        hourly = {"cluster": TEMPERATURE_CLUSTER, "attrId": 0, "minRepIntval": 30, "maxRepIntval": 3600}
+        hourly = {
+            "cluster": TEMPERATURE_CLUSTER,
+            "attrId": 0,
+            "minRepIntval": 30,
+            "maxRepIntval": 3600,
+        }
         endpoint = {
             "epId": 1,
             "profId": 260,
@@ -57,7 +62,9 @@ class Device(NamedTuple):
 class Home:
     """The bulbs are in the group "Lights"."""
 
-    def __init__(self, folder: Path, broker: Broker, devices: list[Device], **settings: Any) -> None:
+    def __init__(
+        self, folder: Path, broker: Broker, devices: list[Device], **settings: Any
+    ) -> None:
         self.folder = folder
         self.process: subprocess.Popen[bytes] | None = None
         folder.mkdir()
@@ -110,7 +117,9 @@ class Home:
             self._send(device, cluster="genOnOff", attribute="onOff", value=0)
         else:
             value = round(100 * celsius)
-            self._send(device, cluster="msTemperatureMeasurement", attribute="measuredValue", value=value)
+            self._send(
+                device, cluster="msTemperatureMeasurement", attribute="measuredValue", value=value
+            )
 
     def leave(self, device: Device) -> None:
         self._send(device, leaves=device.ieee)

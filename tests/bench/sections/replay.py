@@ -23,7 +23,9 @@ def write_recording(path: Path, messages: int) -> None:
         for number in range(messages):
             at = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(START + 60 * number // DEVICES))
             topic = f"zigbee2mqtt/sensor-{number % DEVICES}"
-            file.write(f'{{"tst":"{at}.000000Z+0000","topic":"{topic}","retain":0,"payload":{payload}}}\n')
+            file.write(
+                f'{{"tst":"{at}.000000Z+0000","topic":"{topic}","retain":0,"payload":{payload}}}\n'
+            )
 
 
 def replay(path: Path) -> tuple[float, float]:
