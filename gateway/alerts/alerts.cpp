@@ -376,7 +376,7 @@ bool Alerts::sweep(BootTime now) {
       return false;
     }
     sweep_due_.reset();
-    sweep_.emplace();
+    sweep_ = Sweep{};
   }
   const std::uint64_t refused_before = refused_;
   const std::string after = sweep_->after;

@@ -48,7 +48,7 @@ std::string Scanner::take_text() {
   while (true) {
     std::size_t end = 0;
     while (end < rest_.size() &&
-           !(rest_[end] == '{' && rest_.substr(end + 1, 1).find_first_of("{%#") == 0)) {
+           (rest_[end] != '{' || rest_.substr(end + 1, 1).find_first_of("{%#") != 0)) {
       ++end;
     }
     const std::string_view piece = rest_.substr(0, end);

@@ -53,7 +53,7 @@ def test_the_cache_brings_no_dead_device_back(tmp_path, broker, mqtt, start_gate
     mqtt.subscribe("zigbee2mqtt/#")
 
     def after_message(topic, action):
-        """Does something that makes the bridge publish, and waits until the gateway has that too."""
+        """Makes the bridge publish, and waits until the gateway has the message too."""
         before = len(mqtt.received(topic))
         action()
         wait_for(lambda: len(mqtt.received(topic)) > before, topic)

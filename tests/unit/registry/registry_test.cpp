@@ -1,6 +1,7 @@
 #include "gateway/registry/registry.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/format.h>
 
 #include "gateway/control/refusal.hpp"
 #include "storage/snapshot/memory_persistence.hpp"
@@ -102,7 +103,7 @@ TEST_CASE("a bad value is refused by its key, and changes nothing") {
       {"watch", "1"},    {"retired", R"("yes")"},
       {"colour", "null"}};
   for (const auto& [key, value] : faults) {
-    const std::string body = R"({"area":"Cellar",")" + key + "\":" + value + "}";
+    const std::string body = fmt::format(R"({{"area":"Cellar","{}":{}}})", key, value);
     CHECK_THROWS_WITH_AS(rig.patch("g/a", body), doctest::Contains(key.c_str()), control::Refusal);
   }
   CHECK_THROWS_AS(rig.patch("g/a", "[]"), control::Refusal);
