@@ -137,7 +137,7 @@ Description DeviceView::description() const {
     const std::string_view field = state_->texts.name(entry.name);
     const auto found = std::ranges::find_if(
         units, [field](const FieldUnit& unit) { return glob_matches(unit.pattern, field); });
-    if (found != units.end() && !entry.value.is_note()) {
+    if (found != units.end() && !found->unit.empty() && !entry.value.is_note()) {
       description.units.emplace(field, found->unit);
     }
   });

@@ -5,6 +5,7 @@
 
 #include "gateway/decode/discovery/config_object.hpp"
 #include "gateway/decode/verdict.hpp"
+#include "gateway/decode/words.hpp"
 #include "storage/live/settings.hpp"
 
 namespace edgestate::decode::discovery {
@@ -43,7 +44,7 @@ class InputReader {
   bool add_fields(std::string_view component) {
     const std::string schema = component == "light" ? as_word(config_.text("schema")) : "";
     if (is_one_of(component, "sensor", "number")) {
-      add_state(config_.text("unit_of_measurement").empty() ? Form::value : Form::number);
+      add_state(unit().empty() ? Form::value : Form::number);
     } else if (is_one_of(component, "select", "text", "alarm_control_panel")) {
       add_state(Form::text);
     } else if (component == "binary_sensor") {
@@ -85,11 +86,14 @@ class InputReader {
     }
   }
 
+  /// Some firmware sends a space for no unit.
+  std::string unit() const { return std::string(trim(config_.text("unit_of_measurement"))); }
+
   void add_state(Form form, std::vector<std::string> words = {}, std::string_view first_key = {}) {
     add({.form = form,
          .topic = config_.text("state_topic"),
          .template_text = config_.first_text({first_key, "value_template"}),
-         .unit = config_.text("unit_of_measurement"),
+         .unit = unit(),
          .words = std::move(words)});
   }
 

@@ -61,9 +61,13 @@ class ThinEdgeDecoder : public Decoder {
 
   static Verdict decode_health(Decoding& message, Traits traits) {
     const std::string_view status = message.payload().metadata()["status"].text().value_or("");
+    // Mosquitto's bridge to the cloud sends a bare 1 or 0.
+    const std::string_view bare = message.payload().word();
     Evidence word = Evidence::none;
-    if (spells(status, {"up", "down"})) {
-      word = spells(status, {"up"}) ? Evidence::online : Evidence::offline;
+    if (spells(status, {"up"}) || bare == "1") {
+      word = Evidence::online;
+    } else if (spells(status, {"down"}) || bare == "0") {
+      word = Evidence::offline;
     }
     return message.submit_availability(word, {.creates = true, .traits = traits});
   }

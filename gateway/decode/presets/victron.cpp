@@ -99,7 +99,9 @@ Preset victron_preset() {
           .base = "N",
           .filters = {"#"},
           .defaults = {.ttl = Ttl::learned(std::chrono::minutes{15}),
-                       .units = {{"*Voltage", "V"},
+                       // An alarm is a code, whatever it is named after.
+                       .units = {{"Alarms.*", ""},
+                                 {"*Voltage", "V"},
                                  {"*Current", "A"},
                                  {"*.Power", "W"},
                                  {"Soc", "%"},
