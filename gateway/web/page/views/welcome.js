@@ -1,5 +1,5 @@
 import { h } from "../dom.js";
-import { plural, visible } from "../format.js";
+import { plural } from "../format.js";
 import { wrappable } from "../parts.js";
 import { href } from "../route.js";
 import { sourcesSection } from "./messages.js";
