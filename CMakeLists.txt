@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(edgestate VERSION 0.1.0 LANGUAGES C CXX
+project(edgestate VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "The live state of every MQTT device, in bounded memory")
 
 option(EDGESTATE_GATEWAY "Build the program as well as the storage library" ${PROJECT_IS_TOP_LEVEL})

@@ -24,7 +24,7 @@ services:
 
   edgestate:
     # Built from source, unless "docker load" has already put it there.
-    image: edgestate:0.1.0
+    image: edgestate:0.2.0
     build: ../..
     restart: unless-stopped
     depends_on:
