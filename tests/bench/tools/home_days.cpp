@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <fstream>
 #include <stdexcept>
 #include <thread>
@@ -90,5 +91,10 @@ void run_days(const Arguments& arguments) {
 }  // namespace edgestate::bench
 
 int main(int argc, char** argv) {
-  edgestate::bench::run_days({argc, argv});
+  try {
+    edgestate::bench::run_days({argc, argv});
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 1;
+  }
 }
