@@ -53,8 +53,7 @@ LinkMemory with_gateway_id(LinkMemory memory) {
 // The lasting id only where it is needed: two gateways whose SD card was cloned would share it.
 LinkOptions with_client_id(LinkOptions options, const LinkMemory& memory) {
   if (options.client_id.empty()) {
-    const bool keeps_session = options.session_expiry > Duration::zero();
-    options.client_id = keeps_session ? memory.gateway_id : make_up_client_id();
+    options.client_id = options.keeps_session() ? memory.gateway_id : make_up_client_id();
   }
   return options;
 }
@@ -150,9 +149,8 @@ class Link::Impl : private SessionOwner {
   }
 
   void attempt() {
-    const bool keeps_session = options_.session_expiry > Duration::zero();
     Receiver receiver({inbox_, subscriptions, heartbeat_, topics_, listener_},
-                      keeps_session ? heard_until_ : boot_now());
+                      options_.keeps_session() ? heard_until_ : boot_now());
     heartbeat_.begin_connection();
     std::unique_ptr<Session> session;
     std::string problem;
@@ -357,10 +355,9 @@ class Link::Impl : private SessionOwner {
   }
 
   void remember(std::uint64_t heartbeat) {
-    const bool keeps_session = options_.session_expiry > Duration::zero();
     const LinkMemory memory{.gateway_id = memory_.gateway_id,
                             .heartbeat = heartbeat,
-                            .filters = keeps_session ? status_.filters : Filters{}};
+                            .filters = options_.keeps_session() ? status_.filters : Filters{}};
     if (std::exchange(memory_, memory) != memory || !std::exchange(has_told_memory_, true)) {
       inbox_.push_task([this, memory] { listener_.on_memory(memory); });
     }

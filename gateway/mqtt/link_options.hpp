@@ -28,6 +28,7 @@ struct LinkOptions {
   /// The largest message to take.
   std::size_t max_packet_size = std::size_t{8} << 20;
 
+  bool keeps_session() const { return session_expiry > Duration::zero(); }
   bool uses_tls() const { return url.starts_with("mqtts://") || url.starts_with("wss://"); }
 };
 

@@ -94,7 +94,7 @@ void fill_connect_options(mqtt::connect_options& connect, const LinkOptions& opt
   connect.set_mqtt_version(protocol_of(terms));
   connect.set_keep_alive_interval(keep_alive);
   connect.set_connect_timeout(connect_timeout);
-  const bool clean = options.session_expiry == Duration::zero();
+  const bool clean = !options.keeps_session();
   if (terms.version_5) {
     connect.set_clean_start(clean);
     connect.set_properties(connect_properties(options));

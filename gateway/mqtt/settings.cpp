@@ -85,10 +85,9 @@ void read_login(const Entry& table, const Overrides& overrides, LinkOptions& lin
 }
 
 void read_tls(const Entry& table, const Overrides& overrides, LinkOptions& link) {
-  const bool encrypted = link.url.starts_with("mqtts:") || link.url.starts_with("wss:");
   const auto read_path = [&](std::string_view key, std::filesystem::path& target) {
     const auto entry = table.find(key);
-    if (entry && encrypted) {
+    if (entry && link.uses_tls()) {
       const Setting path = entry->path();
       read_text_file(path, most_file_bytes);
       target = path.text;
@@ -111,12 +110,11 @@ void read_session(const Entry& table, LinkOptions& link) {
       expiry->fail("must be at most 365d");
     }
   }
-  const bool keeps_session = link.session_expiry > Duration::zero();
   // Under 3.1.1 a client cannot ask for the window that a large replay at QoS 1 needs.
-  link.qos = link.version_5 || keeps_session ? 1 : 0;
+  link.qos = link.version_5 || link.keeps_session() ? 1 : 0;
   if (const auto qos = table.find("qos")) {
     link.qos = to_integer(qos->setting(), 0, 2);
-    if (link.qos == 0 && keeps_session) {
+    if (link.qos == 0 && link.keeps_session()) {
       qos->fail("a broker keeps no message at QoS 0; make it 1, or leave out session_expiry");
     }
   }
