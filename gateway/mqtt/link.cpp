@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <map>
 #include <set>
 #include <thread>
 #include <utility>
@@ -11,8 +10,8 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include "gateway/core/text.hpp"
 #include "gateway/mqtt/handshake.hpp"
+#include "gateway/mqtt/losses.hpp"
 #include "gateway/mqtt/outbox.hpp"
 #include "gateway/mqtt/warnings.hpp"
 #include "storage/clock/system_clock.hpp"
@@ -23,8 +22,6 @@ namespace {
 constexpr std::size_t outbox_bytes = std::size_t{2} << 20;
 constexpr Duration first_retry{250};
 constexpr Duration slowest_retry{4000};
-// A connection that ends sooner does not reset the pause between attempts.
-constexpr Duration steady_after{10'000};
 constexpr Duration goodbye_timeout{2000};
 constexpr Duration review_period{250};
 // Their replies together stay below Mosquitto's queue of 1,000.
@@ -35,11 +32,8 @@ constexpr Duration longest_replay_wait{10'000};
 // Mosquitto drops nothing of a shorter replay, and updates its count of drops every 10 s.
 constexpr std::uint64_t least_lossy_replay = 1000;
 constexpr Duration replay_aftermath{60'000};
-// Some brokers refuse a filter by hanging up. Once could be chance.
-constexpr unsigned hang_ups_of_a_refusal = 2;
 // With every filter refused, there is nothing to lose by asking again.
 constexpr Duration deaf_retry{60'000};
-constexpr unsigned losses_of_a_pattern = 3;
 constexpr unsigned heartbeats_of_a_stall = 4;
 constexpr Duration echo_allowance{3000};
 
@@ -83,13 +77,14 @@ class Link::Impl : private SessionOwner {
       : subscriptions(start.filters, start.memory.filters),
         memory_(with_gateway_id(std::move(start.memory))),
         options_(with_client_id(options, memory_)),
-        id_is_shareable_(!options.client_id.empty() || options_.client_id == memory_.gateway_id),
         topics_(own_topics_of(options_)),
         listener_(listener != nullptr ? *listener : nobody_),
         inbox_(loop, std::bind_front(&LinkListener::on_message, &listener_),
                {.largest_payload = std::max(options_.max_packet_size, max_payload_bytes)}),
         heartbeat_(memory_.gateway_id, memory_.heartbeat),
         heard_until_(start.heard_until.value_or(boot_now() - options_.session_expiry)),
+        losses_(options_.url,
+                !options.client_id.empty() || options_.client_id == memory_.gateway_id),
         status_{.broker = options_.url,
                 .problem = fmt::format("still connecting to {}", options_.url),
                 .since = boot_now(),
@@ -162,7 +157,7 @@ class Link::Impl : private SessionOwner {
       session->disconnect();
       return;
     } catch (const std::exception& error) {
-      problem = session ? explain_loss(*session, error) : error.what();
+      problem = session ? losses_.note(*session, error.what(), boot_now() - began_) : error.what();
     }
     const BootTime lost = boot_now();
     session.reset();
@@ -276,13 +271,11 @@ class Link::Impl : private SessionOwner {
     Filters asked;
     Filters refused;
     for (const std::string& filter : filters) {
-      const auto found = hang_ups_.find(filter);
-      const bool hangs_up = found != hang_ups_.end() && found->second >= hang_ups_of_a_refusal;
-      (hangs_up ? refused : asked).push_back(filter);
+      (losses_.causes_hang_ups(filter) ? refused : asked).push_back(filter);
     }
     std::ranges::move(session.subscribe(asked, echo), std::back_inserter(refused));
     for (const std::string& filter : asked) {
-      hang_ups_.erase(filter);
+      losses_.forget_hang_ups(filter);
     }
     return refused;
   }
@@ -310,7 +303,7 @@ class Link::Impl : private SessionOwner {
     }
     remember(heartbeat.heard);
     if (status_.hears_nothing() && now - replay_.began > deaf_retry) {
-      hang_ups_.clear();
+      losses_.forget_all_hang_ups();
       subscriptions.begin_connection(/*resumed=*/true);
     }
 
@@ -331,15 +324,13 @@ class Link::Impl : private SessionOwner {
     const bool unheard =
         !heartbeat.heard_on_connection && heartbeat.unheard > 0 &&
         (heartbeat.unheard > 1 || receiver.caught_up() - heartbeat.last_sent > echo_allowance);
-    const bool keeps_ending =
-        early_losses_ >= losses_of_a_pattern && boot_now() - began_ < steady_after;
     return {.refused_filters = status_.refused_filters,
             .refused_topics = subscriptions.refused_topics(),
             .unpublished = session.unpublished(),
             .unheard_topic = unheard && !learns_of_refusals ? topics_.heartbeat : "",
             .second_gateway = heartbeat.second_gateway,
             .dropped_in_replay = replay_.dropped,
-            .repeated_loss = keeps_ending ? last_loss_ : ""};
+            .repeated_loss = losses_.repeated_advice(boot_now() - began_)};
   }
 
   /// Returns whether they have changed.
@@ -361,32 +352,6 @@ class Link::Impl : private SessionOwner {
     if (std::exchange(memory_, memory) != memory || !std::exchange(has_told_memory_, true)) {
       inbox_.push_task([this, memory] { listener_.on_memory(memory); });
     }
-  }
-
-  std::string explain_loss(const Session& session, const std::exception& error) {
-    const bool early = boot_now() - began_ < steady_after;
-    early_losses_ = early ? early_losses_ + 1 : 0;
-    std::string advice;
-    if (const std::string& filter = session.unanswered_filter(); !filter.empty()) {
-      ++hang_ups_[filter];
-      advice = fmt::format("let this user read {} in the broker's access rules", printable(filter));
-    } else if (const std::string last = session.last_publication(); early && !last.empty()) {
-      advice = fmt::format(
-          "check that the broker's access rules and size limit allow what the gateway publishes "
-          "(last, {})",
-          last);
-    }
-    if (!early) {
-      // The broker's rules may have been changed with its restart.
-      hang_ups_.clear();
-    }
-    if (id_is_shareable_) {
-      advice += advice.empty() ? "" : ", and ";
-      advice += "check that no other client has the same mqtt.client_id";
-    }
-    last_loss_ = advice;
-    return fmt::format("lost the broker at {}: {}; reconnecting{}{}", options_.url, error.what(),
-                       advice.empty() ? "" : ". If this keeps happening, ", advice);
   }
 
   void report_problem(const std::string& problem) {
@@ -422,7 +387,6 @@ class Link::Impl : private SessionOwner {
 
   LinkMemory memory_;
   const LinkOptions options_;
-  const bool id_is_shareable_;
   const OwnTopics topics_;
   LinkListener nobody_;
   LinkListener& listener_;
@@ -431,17 +395,13 @@ class Link::Impl : private SessionOwner {
 
   // The link thread's own.
   BootTime heard_until_;
+  Losses losses_;
   LinkStatus status_;
   std::uint64_t connections_ = 0;
   BootTime began_;
   BootTime next_review_;
   Replay replay_;
   bool has_told_memory_ = false;
-  /// By filter, how often in a row the broker has hung up on being asked for it.
-  std::map<std::string, unsigned> hang_ups_;
-  /// How many connections in a row have ended before they were steady, and the advice on the last.
-  unsigned early_losses_ = 0;
-  std::string last_loss_;
   /// Since the last connection, so that retries add no lines.
   std::set<std::string> logged_problems_;
 
