@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <set>
+#include <functional>
+#include <iterator>
 #include <thread>
 #include <utility>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <spdlog/spdlog.h>
-
 #include "gateway/mqtt/handshake.hpp"
+#include "gateway/mqtt/link_report.hpp"
 #include "gateway/mqtt/losses.hpp"
 #include "gateway/mqtt/outbox.hpp"
 #include "gateway/mqtt/warnings.hpp"
@@ -64,11 +62,6 @@ void forget_web_proxies() {
   unsetenv("https_proxy");
 }
 
-std::string describe_terms(const Terms& terms) {
-  return fmt::format("MQTT {}, QoS {}{}", terms.version_5 ? "5" : "3.1.1", terms.qos,
-                     terms.retain ? "" : ", no retained messages");
-}
-
 }  // namespace
 
 class Link::Impl : private SessionOwner {
@@ -85,11 +78,7 @@ class Link::Impl : private SessionOwner {
         heard_until_(start.heard_until.value_or(boot_now() - options_.session_expiry)),
         losses_(options_.url,
                 !options.client_id.empty() || options_.client_id == memory_.gateway_id),
-        status_{.broker = options_.url,
-                .problem = fmt::format("still connecting to {}", options_.url),
-                .since = boot_now(),
-                .filters = std::move(start.filters)},
-        reported_(status_) {
+        report_(inbox_, options_.url, std::move(start.filters)) {
     forget_web_proxies();
     thread_ = std::thread([this] { run(); });
   }
@@ -106,7 +95,7 @@ class Link::Impl : private SessionOwner {
   }
 
   LinkStatus status() const {
-    LinkStatus status = reported_;
+    LinkStatus status = report_.received();
     const Inbox::Pressure pressure = inbox_.pressure();
     status.blocked = pressure.blocked;
     status.dropped_incoming = pressure.dropped;
@@ -126,7 +115,7 @@ class Link::Impl : private SessionOwner {
 
   bool is_out_of_time() const override {
     const std::optional<BootTime> stopped = outbox.stopped();
-    return stopped && (!status_.connected || boot_now() - *stopped > goodbye_timeout);
+    return stopped && (!report_.status().connected || boot_now() - *stopped > goodbye_timeout);
   }
 
   // Paho can reconnect by itself, but then does not say why an attempt failed.
@@ -165,7 +154,10 @@ class Link::Impl : private SessionOwner {
       heard_until_ = receiver.caught_up();
       inbox_.push_task([this, lost] { listener_.on_connection(false, lost); });
     }
-    report_problem(problem);
+    if (!outbox.stopped()) {
+      report_.set_disconnected(problem);
+      report_.send();
+    }
   }
 
   void begin(Session& session, Receiver& receiver) {
@@ -187,15 +179,9 @@ class Link::Impl : private SessionOwner {
     update_filters(session, receiver);
     publish_status(session, "online");
 
-    spdlog::info("connected to the broker at {} ({})", options_.url,
-                 describe_terms(session.terms()));
-    status_.connected = true;
-    status_.version = session.terms().version_5 ? "5" : "3.1.1";
-    status_.since = boot_now();
-    status_.reconnects = connections_++;
-    logged_problems_.clear();
+    report_.set_connected(session.terms());
     review(session, receiver);
-    report();
+    report_.send();
   }
 
   // A broker hands over its queue a window at a time, and answers overtake it. So the queue has
@@ -232,7 +218,7 @@ class Link::Impl : private SessionOwner {
   bool update_subscriptions(Session& session, Receiver& receiver) {
     if (update_filters(session, receiver)) {
       review(session, receiver);
-      report();
+      report_.send();
     }
     const std::optional<Subscriptions::Batch> batch = subscriptions.take_batch(topics_in_batch);
     if (batch) {
@@ -251,13 +237,15 @@ class Link::Impl : private SessionOwner {
       return false;
     }
     session.unsubscribe(change->unsubscribe);
-    status_.filters = change->subscribe;
-    status_.refused_filters.clear();
+    report_.set_filters(change->subscribe);
     replay_ = {.began = boot_now(), .replayed_before = receiver.replayed()};
     Filters granted;
     for (const std::string& filter : change->subscribe) {
-      const bool refused = !subscribe(session, {filter}).empty();
-      (refused ? status_.refused_filters : granted).push_back(filter);
+      if (subscribe(session, {filter}).empty()) {
+        granted.push_back(filter);
+      } else {
+        report_.note_refused(filter);
+      }
       // While a replay fills the broker's queue, all that comes behind it is dropped.
       session.round_trip(longest_replay_wait);
     }
@@ -302,19 +290,19 @@ class Link::Impl : private SessionOwner {
       throw SessionError("it has stopped delivering messages");
     }
     remember(heartbeat.heard);
-    if (status_.hears_nothing() && now - replay_.began > deaf_retry) {
+    if (report_.status().hears_nothing() && now - replay_.began > deaf_retry) {
       losses_.forget_all_hang_ups();
       subscriptions.begin_connection(/*resumed=*/true);
     }
 
     const std::uint64_t dropped = receiver.take_dropped();
-    status_.dropped_by_broker += dropped;
+    report_.count_dropped_by_broker(dropped);
     if (now - replay_.began < replay_aftermath &&
         receiver.replayed() - replay_.replayed_before >= least_lossy_replay) {
       replay_.dropped += dropped;
     }
-    if (set_warnings(warnings_of(faults_of(session, receiver, heartbeat))) || dropped > 0) {
-      report();
+    if (report_.set_warnings(warnings_of(faults_of(session, receiver, heartbeat))) || dropped > 0) {
+      report_.send();
     }
   }
 
@@ -324,7 +312,7 @@ class Link::Impl : private SessionOwner {
     const bool unheard =
         !heartbeat.heard_on_connection && heartbeat.unheard > 0 &&
         (heartbeat.unheard > 1 || receiver.caught_up() - heartbeat.last_sent > echo_allowance);
-    return {.refused_filters = status_.refused_filters,
+    return {.refused_filters = report_.status().refused_filters,
             .refused_topics = subscriptions.refused_topics(),
             .unpublished = session.unpublished(),
             .unheard_topic = unheard && !learns_of_refusals ? topics_.heartbeat : "",
@@ -333,49 +321,14 @@ class Link::Impl : private SessionOwner {
             .repeated_loss = losses_.repeated_advice(boot_now() - began_)};
   }
 
-  /// Returns whether they have changed.
-  bool set_warnings(const std::vector<std::string>& warnings) {
-    const std::string problem = fmt::to_string(fmt::join(warnings, "; "));
-    if (problem == std::exchange(status_.problem, problem)) {
-      return false;
-    }
-    for (const std::string& warning : warnings) {
-      log_once(warning);
-    }
-    return true;
-  }
-
   void remember(std::uint64_t heartbeat) {
-    const LinkMemory memory{.gateway_id = memory_.gateway_id,
-                            .heartbeat = heartbeat,
-                            .filters = options_.keeps_session() ? status_.filters : Filters{}};
+    const LinkMemory memory{
+        .gateway_id = memory_.gateway_id,
+        .heartbeat = heartbeat,
+        .filters = options_.keeps_session() ? report_.status().filters : Filters{}};
     if (std::exchange(memory_, memory) != memory || !std::exchange(has_told_memory_, true)) {
       inbox_.push_task([this, memory] { listener_.on_memory(memory); });
     }
-  }
-
-  void report_problem(const std::string& problem) {
-    if (outbox.stopped()) {
-      return;
-    }
-    log_once(problem);
-    if (std::exchange(status_.connected, false)) {
-      status_.since = boot_now();
-    }
-    status_.problem = problem;
-    report();
-  }
-
-  void log_once(const std::string& problem) {
-    constexpr std::size_t most_logged = 64;
-    if (logged_problems_.size() < most_logged && logged_problems_.insert(problem).second) {
-      spdlog::warn("{}", problem);
-    }
-  }
-
-  // Through the inbox, so that the status never runs ahead of what the loop has seen.
-  void report() {
-    inbox_.push_task([this, status = status_] { reported_ = status; });
   }
 
   /// The retained messages that the last change of filters brought.
@@ -396,18 +349,12 @@ class Link::Impl : private SessionOwner {
   // The link thread's own.
   BootTime heard_until_;
   Losses losses_;
-  LinkStatus status_;
-  std::uint64_t connections_ = 0;
   BootTime began_;
   BootTime next_review_;
   Replay replay_;
   bool has_told_memory_ = false;
-  /// Since the last connection, so that retries add no lines.
-  std::set<std::string> logged_problems_;
 
-  // The loop's own.
-  LinkStatus reported_;
-
+  LinkReport report_;
   std::thread thread_;
 };
 
