@@ -67,25 +67,15 @@ std::string_view Decoding::bridge_id(std::string_view name) {
 }
 
 std::optional<DeviceView> Decoding::find(std::string_view id) const {
-  return environment_.store.find(id, arrived_, Scope::stored);
+  return environment_.find(id, arrived_);
 }
 
 std::string Decoding::note_of(std::string_view id, std::string_view key) const {
-  const std::optional<DeviceView> device = find(id);
-  return device ? device->note(key).value_or("") : "";
+  return environment_.note_of(id, key, arrived_);
 }
 
 std::vector<std::string> Decoding::ids_under(std::string_view parent) const {
-  const std::string prefix = std::string(parent) + '/';
-  std::vector<std::string> ids;
-  environment_.store.scan(prefix, arrived_, Scope::stored, [&](const DeviceView& device) {
-    const bool is_under = device.id().starts_with(prefix);
-    if (is_under) {
-      ids.emplace_back(device.id());
-    }
-    return is_under;
-  });
-  return ids;
+  return environment_.ids_from(std::string(parent) + '/', arrived_);
 }
 
 Description& Decoding::description() {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "gateway/core/message.hpp"
 #include "storage/clock/system_clock.hpp"
@@ -24,6 +27,30 @@ class Effects {
 /// All that decoders can reach. What they must remember of a device is in the store, where it
 /// counts against the cap and goes when the device goes.
 struct Environment {
+  /// A device or placeholder, valid until the next update.
+  std::optional<DeviceView> find(std::string_view id, BootTime now) const {
+    return store.find(id, now, Scope::stored);
+  }
+
+  /// Empty if there is no such note.
+  std::string note_of(std::string_view id, std::string_view key, BootTime now) const {
+    const std::optional<DeviceView> device = find(id, now);
+    return device ? device->note(key).value_or("") : "";
+  }
+
+  /// The ids of the devices and placeholders that start with the prefix.
+  std::vector<std::string> ids_from(std::string_view prefix, BootTime now) const {
+    std::vector<std::string> ids;
+    store.scan(prefix, now, Scope::stored, [&](const DeviceView& device) {
+      const bool fits = device.id().starts_with(prefix);
+      if (fits) {
+        ids.emplace_back(device.id());
+      }
+      return fits;
+    });
+    return ids;
+  }
+
   const Store& store;
   const ClockState& clock;
   Effects& effects;

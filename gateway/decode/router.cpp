@@ -16,9 +16,7 @@ namespace edgestate::decode {
 
 struct RunningSource {
   explicit RunningSource(const PlannedSource& planned)
-      : selection(planned.config),
-        stats{.name = planned.config.name.empty() ? planned.config.preset : planned.config.name,
-              .preset = planned.config.preset} {}
+      : selection(planned.config), stats{.name = planned.name(), .preset = planned.config.preset} {}
 
   Selection selection;
   std::unique_ptr<Decoder> decoder;

@@ -152,8 +152,7 @@ void AvailabilityTracker::update_device(const Device& device, bool announced) {
       bridge_name.size() <= limits::name_bytes ? std::string_view(bridge_name) : "";
   std::vector<FieldMark> marks;
   for (const Reader& reader : device.readers) {
-    const bool is_stale =
-        reader.condition != no_condition && device.conditions[reader.condition].is_unavailable;
+    const bool is_stale = device.is_unavailable(reader);
     marks.push_back({device.name_of(reader),
                      is_stale ? FieldMark::Kind::unavailable : FieldMark::Kind::available});
   }

@@ -10,8 +10,6 @@
 namespace edgestate::decode::discovery {
 namespace {
 
-constexpr Ttl usual_ttl = Ttl::learned(std::chrono::hours{25});
-
 Ttl ttl_of_seconds(std::uint32_t seconds) {
   return Ttl{std::chrono::seconds{seconds}};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -14,6 +15,9 @@
 #include "storage/live/evidence.hpp"
 
 namespace edgestate::decode::discovery {
+
+/// For a device or entity whose config says nothing of how long its readings hold.
+inline constexpr Ttl usual_ttl = Ttl::learned(std::chrono::hours{25});
 
 inline constexpr std::uint16_t no_condition = std::numeric_limits<std::uint16_t>::max();
 
@@ -70,6 +74,9 @@ struct Condition {
 struct Device {
   std::string_view name_of(const Reader& reader) const {
     return {names.data() + reader.name_start, reader.name_length};
+  }
+  bool is_unavailable(const Reader& reader) const {
+    return reader.condition != no_condition && conditions[reader.condition].is_unavailable;
   }
   std::span<const Reader> readers_on(const Topic& topic) const;
   /// Each once, in no particular order.

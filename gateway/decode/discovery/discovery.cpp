@@ -1,6 +1,7 @@
 #include "gateway/decode/discovery/discovery.hpp"
 
-#include <chrono>
+#include <algorithm>
+#include <utility>
 
 #include "gateway/decode/presets.hpp"
 
@@ -106,7 +107,7 @@ Preset discovery_preset() {
           .base = "homeassistant",
           .filters = {"+/+/config", "+/+/+/config"},
           .chatter = {"status"},
-          .defaults = {.ttl = Ttl::learned(std::chrono::hours{25})}};
+          .defaults = {.ttl = discovery::usual_ttl}};
 }
 
 }  // namespace edgestate::decode

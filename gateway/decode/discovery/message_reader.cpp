@@ -61,10 +61,6 @@ std::optional<Value> state_in_object(Form form, Json state) {
   return text.empty() ? std::nullopt : std::optional<Value>(text);
 }
 
-bool is_unavailable(const Device& device, const Reader& reader) {
-  return reader.condition != no_condition && device.conditions[reader.condition].is_unavailable;
-}
-
 /// Such a message holds a stand-in, such as 0, for the reading.
 bool message_says_unavailable(const Device& device, const Reader& reader) {
   return reader.condition != no_condition &&
@@ -171,7 +167,7 @@ void MessageReader::read_field(const Device& device, const Reader& reader) {
   }
   fields.set(name, value);
   fields.changes().back().default_ttl = reader.ttl_of(*value);
-  if (is_unavailable(device, reader)) {
+  if (device.is_unavailable(reader)) {
     fields.mark(name, FieldMark::Kind::unavailable);
   }
 }
@@ -194,7 +190,7 @@ void MessageReader::read_object(const Device& device, const Reader& reader, std:
   for (FieldChange& change : std::span(fields.changes()).subspan(first)) {
     change.default_ttl = reader.ttl;
   }
-  if (is_unavailable(device, reader) && fields.changes().size() > first) {
+  if (device.is_unavailable(reader) && fields.changes().size() > first) {
     fields.mark(name, FieldMark::Kind::unavailable);
   }
   // The values are views of the parser's memory, which the next object takes.

@@ -12,9 +12,7 @@ namespace edgestate::decode::discovery {
 
 /// The store, at the time of the message in hand.
 struct StoreAccess {
-  std::optional<DeviceView> find(std::string_view id) const {
-    return environment.store.find(id, now, Scope::stored);
-  }
+  std::optional<DeviceView> find(std::string_view id) const { return environment.find(id, now); }
 
   /// None for a placeholder too.
   std::optional<DeviceView> find_device(std::string_view id) const {
@@ -23,21 +21,11 @@ struct StoreAccess {
   }
 
   std::string note(std::string_view id, std::string_view key) const {
-    const std::optional<DeviceView> found = find(id);
-    return found ? found->note(key).value_or("") : "";
+    return environment.note_of(id, key, now);
   }
 
-  /// The ids of the devices and placeholders that start with the prefix.
   std::vector<std::string> ids_from(std::string_view prefix) const {
-    std::vector<std::string> ids;
-    environment.store.scan(prefix, now, Scope::stored, [&](const DeviceView& device) {
-      const bool fits = device.id().starts_with(prefix);
-      if (fits) {
-        ids.emplace_back(device.id());
-      }
-      return fits;
-    });
-    return ids;
+    return environment.ids_from(prefix, now);
   }
 
   Verdict observe(const Observation& observation) const {
