@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "gateway/core/text.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/presets/sparkplug/metrics.hpp"
+#include "gateway/decode/presets/sparkplug/rebirths.hpp"
 #include "gateway/decode/words.hpp"
 
 namespace edgestate::decode {
@@ -16,14 +16,8 @@ namespace {
 
 constexpr std::string_view table_note = "sparkplug/table";
 constexpr std::string_view bd_seq_note = "sparkplug/bdSeq";
-constexpr std::string_view outages_note = "sparkplug/outages";
 constexpr std::string_view seq_note = "sparkplug/seq";
-constexpr std::string_view asked_note = "sparkplug/asked";
 constexpr std::array<NoteChange, 1> forget_table = {{{.key = table_note}}};
-
-// A rebirth makes a node send everything to every listener.
-constexpr Duration rebirth_gap_for_a_node = std::chrono::minutes{1};
-constexpr Duration rebirth_gap_for_all = std::chrono::milliseconds{100};
 
 /// The levels after the namespace. RabbitMQ turns its dot into a slash, which the root filter
 /// takes.
@@ -89,34 +83,9 @@ class SparkplugDecoder : public Decoder {
     return verdict;
   }
 
-  /// After a restart or an outage, asks one known node at each step to send its births again.
   void step(Decoding& context) override {
-    const std::uint64_t outages = context.environment().outages;
-    if (!asks_ || (asking_after_ == outages && next_to_ask_.empty())) {
-      return;
-    }
-    const std::string prefix = std::string(context.routing().source) + '/';
-    if (std::exchange(asking_after_, outages) != outages) {
-      next_to_ask_ = prefix;
-      asking_since_ = context.arrived();
-    }
-    std::string id;
-    context.environment().store.scan(next_to_ask_, context.arrived(), Scope::stored,
-                                     [&id](const DeviceView& device) {
-                                       id = device.id();
-                                       return false;
-                                     });
-    const std::vector<std::string_view> segments = split_levels(id);
-    if (!id.starts_with(prefix) || segments.size() < 3) {
-      next_to_ask_ = id.starts_with(prefix) ? id : "";
-      return;
-    }
-    const std::string node(text_of(Levels(segments).first(3)));
-    const bool is_reborn = context.note_of(node, outages_note) == std::to_string(outages);
-    if (is_reborn || asked_at(context, node) >= asking_since_ ||
-        ask_for_rebirth(context, node) != Asked::wait) {
-      // No id holds this byte, so it comes after all the node's devices.
-      next_to_ask_ = id == node ? node : node + "/\xFF";
+    if (asks_) {
+      rebirths_.step(context);
     }
   }
 
@@ -133,8 +102,6 @@ class SparkplugDecoder : public Decoder {
   }
 
  private:
-  enum class Asked : std::uint8_t { done, wait };
-
   Verdict decode_payload(Decoding& message, std::string_view event, bool is_node) {
     const Envelope payload = read_payload(message.payload().bytes(), message.fields().arena());
     watch_sequence(message, payload);
@@ -264,47 +231,13 @@ class SparkplugDecoder : public Decoder {
 
   void ask_sender(Decoding& message) {
     if (asks_ && !message.replayed()) {
-      ask_for_rebirth(message, node_of(message));
+      rebirths_.ask(message, node_of(message));
     }
-  }
-
-  static std::optional<BootTime> asked_at(Decoding& message, std::string_view node) {
-    const auto time = parse_number<Duration::rep>(message.note_of(node, asked_note));
-    return time ? std::optional(BootTime{Duration{*time}}) : std::nullopt;
-  }
-
-  Asked ask_for_rebirth(Decoding& message, std::string_view node) {
-    const BootTime now = message.arrived();
-    const std::optional<BootTime> asked = asked_at(message, node);
-    if ((last_asked_ && now - *last_asked_ < rebirth_gap_for_all) ||
-        (asked && now - *asked < rebirth_gap_for_a_node)) {
-      return Asked::wait;
-    }
-    const std::string time = std::to_string(now.time_since_epoch().count());
-    const NoteChange note{.key = asked_note, .bytes = time};
-    const std::vector<std::string_view> segments = split_levels(node);
-    // An id that came by HTTP can hold what no topic may.
-    const bool is_topic = node.find_first_of("+#") == node.npos && printable(node) == node;
-    if (is_topic && message.apply({.device = node, .evidence = Evidence::none, .notes = {&note, 1}})
-                        .applied()) {
-      last_asked_ = now;
-      const Environment& environment = message.environment();
-      const std::string_view base = message.routing().base;
-      environment.effects.publish(
-          {.topic = fmt::format("{}{}/NCMD/{}", base.empty() ? "spBv1.0/" : base, segments[1],
-                                segments[2]),
-           .payload = rebirth_request(environment.clock.to_wall(now))});
-    }
-    return Asked::done;
   }
 
   bool asks_;
   std::uint64_t skipped_aliases_ = 0;
-  std::optional<BootTime> last_asked_;
-  /// The count of outages for which `step` is asking, and the id after which it goes on.
-  std::optional<std::uint64_t> asking_after_;
-  std::string next_to_ask_;
-  BootTime asking_since_;
+  Rebirths rebirths_;
 };
 
 }  // namespace
