@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <string>
 
 #include "gateway/alerts/alert_options.hpp"
 #include "gateway/decode/source_config.hpp"

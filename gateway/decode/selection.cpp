@@ -1,7 +1,6 @@
 #include "gateway/decode/selection.hpp"
 
 #include <algorithm>
-#include <type_traits>
 
 #include "gateway/decode/json.hpp"
 #include "storage/live/glob.hpp"

@@ -1,7 +1,6 @@
 #include "gateway/templates/operators.hpp"
 
 #include <cmath>
-#include <string>
 
 #include "gateway/templates/strings.hpp"
 

@@ -1,7 +1,5 @@
 #include "gateway/decode/discovery/rule.hpp"
 
-#include <algorithm>
-
 #include "gateway/decode/words.hpp"
 
 namespace edgestate::decode::discovery {

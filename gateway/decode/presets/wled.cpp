@@ -1,4 +1,3 @@
-#include "gateway/decode/availability.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/words.hpp"
 

@@ -1,8 +1,5 @@
 #include "gateway/decode/presets/shelly/names.hpp"
 
-#include <string>
-#include <vector>
-
 namespace edgestate::decode::shelly {
 
 std::size_t known_name_length(Decoding& message, Levels levels) {
