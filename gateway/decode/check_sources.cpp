@@ -37,8 +37,10 @@ MaybeFault check_topic_text(std::string_view key, std::string_view topic) {
   if (topic.size() > max_filter_bytes) {
     return fault_in(key, fmt::format("{} is longer than {} bytes", key, max_filter_bytes));
   }
-  if (printable(topic, topic.size()) != topic) {
-    return fault_in(key, fmt::format("{} holds a control character, which brokers refuse", key));
+  if (!is_topic_text(topic)) {
+    return fault_in(
+        key,
+        fmt::format("{} holds a control character or a noncharacter, which brokers refuse", key));
   }
   if (topic.starts_with("$share/")) {
     return fault_in(key, "a shared subscription would give the gateway only some of the messages");

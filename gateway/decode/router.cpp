@@ -253,9 +253,9 @@ Verdict Router::patch(std::string_view id, std::string_view body, BootTime now) 
 
 std::optional<CommandTopic> Router::command_topic(std::string_view id) const {
   const std::vector<std::string_view> segments = split_levels(id);
-  // A broker drops a client that publishes to a wildcard or a control character.
+  // A broker drops a client that publishes to a wildcard, a control character or a noncharacter.
   if (segments.size() < 2 || has_empty_level(segments) ||
-      id.find_first_of("+#") != std::string_view::npos || printable(id, id.size()) != id) {
+      id.find_first_of("+#") != std::string_view::npos || !is_topic_text(id)) {
     return std::nullopt;
   }
   const std::vector<PlannedSource>& planned = impl_->plan.sources;

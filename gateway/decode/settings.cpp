@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "gateway/core/text.hpp"
 #include "gateway/decode/sources.hpp"
 #include "gateway/settings/values.hpp"
 
@@ -17,6 +18,9 @@ std::string to_publish_prefix(const Entry& entry) {
   if (prefix.empty() || prefix.size() > limits::name_bytes || prefix.starts_with('$') ||
       prefix.find_first_of("+#") != std::string::npos) {
     entry.fail("must be a topic such as \"edgestate\": no + or #, no $ first, 255 bytes at most");
+  }
+  if (!is_topic_text(prefix)) {
+    entry.fail("holds a control character or a noncharacter, which brokers refuse");
   }
   return prefix;
 }

@@ -27,6 +27,7 @@ TEST_CASE("a bad value names its line and what would do") {
   check_error("[store]\nsamples = 0", 2, "from 1 to 64");
   check_error("[mqtt]\npresets = [\n'native',\n'nativ']", 4, "did you mean \"native\"?");
   check_error("[mqtt]\npublish_prefix = 'a/#'", 2, "no + or #");
+  check_error("[mqtt]\npublish_prefix = \"a\\tb\"", 2, "control character");
   check_error("[mqtt]\npassword = 1234", 2, "in double quotes");
   check_error("[mqtt]\nca_file = 'ca.pem'", 2, "mqtts://");
   check_error("[mqtt]\nurl = 'mqtts://pi'\nca_file = 'ca.pem'", 3, "cannot read site/ca.pem");

@@ -211,8 +211,9 @@ TEST_CASE("an id gives the topic on which its device takes commands") {
   CHECK(command_topic_of(rig, "zigbee2mqtt/Hall/Lamp 2") == "zigbee2mqtt/Hall/Lamp 2/set");
   CHECK(command_topic_of(rig, "garage/Door") == "z2m/garage/Door/set");
   CHECK(command_topic_of(rig, "barn/east/pump") == "farm/east/set/pump");
-  for (const char* id : {"g", "g/a/b", "g/+", "g/#", "g/\x01", "barn/east", "barn/a/b/c", "mute/a",
-                         "tasmota/plug", "zigbee2mqtt//bridge", "zigbee2mqtt/bridge/request"}) {
+  for (const char* id :
+       {"g", "g/a/b", "g/+", "g/#", "g/\x01", "g/\uFFFF", "barn/east", "barn/a/b/c", "mute/a",
+        "tasmota/plug", "zigbee2mqtt//bridge", "zigbee2mqtt/bridge/request"}) {
     INFO(std::string(id));
     CHECK(command_topic_of(rig, id) == "none");
   }

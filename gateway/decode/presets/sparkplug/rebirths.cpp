@@ -64,7 +64,7 @@ bool Rebirths::ask(Decoding& message, std::string_view node) {
   const NoteChange note{.key = asked_note, .bytes = time};
   const std::vector<std::string_view> segments = split_levels(node);
   // An id that came by HTTP can hold what no topic may.
-  const bool is_topic = node.find_first_of("+#") == node.npos && printable(node) == node;
+  const bool is_topic = node.find_first_of("+#") == node.npos && is_topic_text(node);
   if (is_topic &&
       message.apply({.device = node, .evidence = Evidence::none, .notes = {&note, 1}}).applied()) {
     last_asked_ = now;
