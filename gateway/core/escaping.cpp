@@ -6,7 +6,7 @@
 namespace edgestate {
 namespace {
 
-/// The bytes of the control character that starts the text, or 0. The last of them is its code.
+/// The length of the control character that starts the text, or 0. Its last byte is its code point.
 std::size_t control_length(std::string_view text) {
   const auto first = static_cast<unsigned char>(text.front());
   if (first == 0xC2 && text.size() > 1 && static_cast<unsigned char>(text[1]) < 0xA0) {

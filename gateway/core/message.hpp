@@ -18,13 +18,13 @@ inline constexpr std::size_t max_payload_bytes = std::size_t{1} << 20;
 
 struct Message {
   std::string_view topic;
-  /// Of a message over `mqtt.max_packet_size`, which is `oversized`, only the start.
+  /// If `oversized`, only the start of the payload: the message was over `mqtt.max_packet_size`.
   std::string_view payload;
   bool oversized = false;
   /// A retained message, delivered on subscribing.
   bool replayed = false;
   BootTime arrived;
-  /// How long it may have waited before it arrived, as behind a paused gateway.
+  /// How long the message may have waited at the broker, for example while the gateway was paused.
   Duration waited{};
 };
 
@@ -52,7 +52,8 @@ struct Publication {
   bool retain = false;
   /// Under MQTT 5 the broker drops the message after this long, retained or not. Zero for never.
   std::chrono::duration<std::int32_t> lifetime{};
-  /// With one, the message is sent only just after the broker has answered, and never late.
+  /// A message with a permit is sent only while the broker is answering, and never after the permit
+  /// expires.
   std::shared_ptr<Permit> permit;
 };
 

@@ -15,7 +15,7 @@ std::string printable(std::string_view bytes, std::size_t most_bytes = 256);
 /// Whether a topic may hold this text. A broker hangs up on a client that sends any other.
 bool is_topic_text(std::string_view text);
 
-/// Whether it is an ordinary subscription that every broker takes.
+/// Whether every broker takes this filter. A shared subscription does not count as valid.
 bool is_valid_filter(std::string_view filter);
 
 /// The text in a form that is the same for any letter case of any script, for comparing. Bytes that

@@ -33,7 +33,7 @@ struct UnappliedMessage {
   BootTime at;
   std::string topic;
   std::string cause;
-  /// Only of a rejected message, as others' payloads may hold what is not the gateway's to show.
+  /// Empty unless the message was rejected: other software's payloads may hold secrets.
   std::string payload;
   /// How many such messages have come since it was listed.
   std::uint64_t messages = 0;

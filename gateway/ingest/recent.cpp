@@ -59,7 +59,7 @@ bool RecentMessages::add(const Message& message, std::string_view cause, std::st
 }
 
 RecentMessages::Entry RecentMessages::evict() {
-  // Of equal families this is the one that came first.
+  // Takes the oldest entry of the largest family; on a tie, of the family that came first.
   std::vector<Entry>& entries = std::ranges::max_element(families_, {}, [](const Family& it) {
                                   return it.entries.size();
                                 })->entries;

@@ -18,7 +18,7 @@ constexpr int qos_not_supported = 0x9B;
 
 constexpr Terms least_terms{.version_5 = false, .qos = 0, .retain = false};
 
-// Under an id of its own, so that it cannot end the gateway's session or take its messages.
+// Connects under a new client id, so that it cannot end the gateway's session or take its messages.
 void check_that_a_broker_answers(LinkOptions options, Receiver& receiver, SessionOwner& owner) {
   if (const std::optional<std::string> fault = diagnose_transport(options)) {
     throw SessionError(*fault);
@@ -31,8 +31,8 @@ void check_that_a_broker_answers(LinkOptions options, Receiver& receiver, Sessio
   }
 }
 
-/// Gives up what the code names. A broker that speaks only 3.1.1 has no codes for this, and just
-/// hangs up. Returns false if there is nothing to give up.
+/// Lowers the term that the CONNACK code objects to. A broker that speaks only 3.1.1 has no codes
+/// for this, and just hangs up. Returns false if there is nothing left to lower.
 bool ask_for_less(Terms& terms, int code) {
   const bool silent = code == Session::no_answer;
   if (terms.version_5 && (silent || code == version_refused_3 || code == version_refused_5)) {
@@ -58,8 +58,8 @@ std::string make_up_client_id() {
 std::unique_ptr<Session> open_session(const LinkOptions& options, Receiver& receiver,
                                       SessionOwner& owner) {
   Terms terms{.version_5 = options.version_5, .qos = options.qos};
-  // A broker that was only starting, or hung, must not pass for one that can do less. So silence
-  // counts only between two answers to the least that can be asked.
+  // No answer may also mean that the broker was starting, or hung. So the terms are lowered only if
+  // a test connection was answered both before and after the attempt that got none.
   bool answered_before = false;
   while (true) {
     auto session = std::make_unique<Session>(options, terms, receiver, owner);

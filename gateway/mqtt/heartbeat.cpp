@@ -32,7 +32,7 @@ bool Heartbeat::hear(std::string_view payload, bool replayed, BootTime now) {
   const std::lock_guard lock(mutex_);
   if (!payload.starts_with(payload_start_)) {
     if (!replayed && !payload.empty()) {
-      // Answered at once the first time, so that the other gateway finds out too.
+      // On first hearing a second gateway, send a heartbeat at once, so that it finds out too.
       due_ = now < second_gateway_until_ ? due_ : now;
       second_gateway_until_ = now + heartbeat_period * 5 / 2;
     }

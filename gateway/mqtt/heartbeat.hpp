@@ -29,7 +29,7 @@ class Heartbeat {
   struct State {
     /// The last number that came back.
     std::uint64_t heard = 0;
-    /// How many have been sent on this connection since then, and when the last was.
+    /// How many heartbeats this connection has sent since one last came back.
     unsigned unheard = 0;
     BootTime last_sent;
     bool heard_on_connection = false;

@@ -85,7 +85,7 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes,
     return !closed_;
   }
   if (!dropping_) {
-    // What the loop did before this wait must not pass for work during it.
+    // Catch up first, so that only work done during the wait counts as progress.
     notice_progress();
     const BootTime began = boot_now();
     const bool in_time =
@@ -94,7 +94,7 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes,
     pressure_.blocked += waited;
     stalled_ += waited;
     notice_progress();
-    // A slow machine can need longer than its patience for a batch, and should lose nothing by it.
+    // A slow machine can need longer than `patience` for a batch, which must not cost messages.
     const bool only_slow = stalled_ < limits_.patience && fits(2 * limits_.bytes);
     if (in_time || only_slow) {
       return !closed_;
@@ -110,8 +110,9 @@ bool Inbox::wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes,
   return false;
 }
 
-// Paho can send only between two messages, and its sending thread often misses that moment. A
-// trickle of messages past the limit gives it many, so that the broker goes on hearing from us.
+// Paho can send only between two incoming messages, and its sending thread often misses that
+// moment. Letting messages trickle in past the limit gives it many chances, so that the broker goes
+// on hearing from the gateway.
 Duration Inbox::longest_wait(std::size_t bytes) const {
   const Duration patience_left = limits_.patience - stalled_;
   const bool may_trickle = filling_.size() + bytes <= limits_.bytes + limits_.bytes / 4;

@@ -22,12 +22,12 @@ namespace edgestate {
 class Inbox {
  public:
   struct Limits {
-    /// Of each of the two buffers. A single larger message still passes, alone.
+    /// The size of each of the two buffers. A single larger message still passes, alone.
     std::size_t bytes = std::size_t{1} << 20;
     /// How long the loop may stand still while `push` waits. It is well below keep-alive.
     Duration patience = std::chrono::milliseconds{1500};
-    /// Of a larger payload only a sample passes. Each buffer has a place beside it for one payload
-    /// between `max_payload_bytes` and this.
+    /// A larger payload is cut to a sample. One between `max_payload_bytes` and this size is held
+    /// beside the buffer, which has room for one such payload.
     std::size_t largest_payload = max_payload_bytes;
   };
 
@@ -38,9 +38,9 @@ class Inbox {
 
   Inbox(Loop& loop, std::function<void(const Message&)> deliver, Limits limits);
 
-  /// Waits while the inbox is full, and then adds the message all the same, up to twice the limit.
-  /// Past that, or once its patience has run out, it drops messages, without waiting again, until
-  /// the loop makes room.
+  /// Waits while the inbox is full. If the loop is only slow, it then adds the message anyway, up
+  /// to twice the limit. Past that, or if the loop has stood still for `patience`, it drops
+  /// messages without waiting, until the loop makes room.
   void push(const Message& message);
   /// Runs the task on the loop, after the messages pushed so far. It never waits.
   void push_task(Loop::Task task);
@@ -68,7 +68,7 @@ class Inbox {
 
   bool wait_for_room(std::unique_lock<std::mutex>& lock, std::size_t bytes, bool large);
   Duration longest_wait(std::size_t bytes) const;
-  /// Ends the stall if the loop has worked since the last call.
+  /// Resets `stalled_` if the loop has delivered messages since the last call.
   void notice_progress();
   void append(const Header& header, std::string_view topic, std::string_view payload);
   void drain();
@@ -95,7 +95,7 @@ class Inbox {
   /// Shows a waiting `push` that the loop is at work.
   std::atomic<unsigned> slices_ = 0;
 
-  // The loop's own.
+  // Used only on the loop's thread.
   std::string batch_;
   std::string batch_large_;
   std::size_t delivered_ = 0;

@@ -22,9 +22,9 @@ constexpr Duration first_retry{250};
 constexpr Duration slowest_retry{4000};
 constexpr Duration goodbye_timeout{2000};
 constexpr Duration review_period{250};
-// Their replies together stay below Mosquitto's queue of 1,000.
+// The retained messages of one batch must fit in Mosquitto's queue of 1,000.
 constexpr std::size_t topics_in_batch = 256;
-// A site that is never quiet must not keep a resumed session in the past.
+// Ends `catch_up` where messages never pause, or they would all go on being dated as old.
 constexpr Duration longest_catch_up{5000};
 constexpr Duration longest_replay_wait{10'000};
 // Mosquitto drops nothing of a shorter replay, and updates its count of drops every 10 s.
@@ -32,7 +32,9 @@ constexpr std::uint64_t least_lossy_replay = 1000;
 constexpr Duration replay_aftermath{60'000};
 // With every filter refused, there is nothing to lose by asking again.
 constexpr Duration deaf_retry{60'000};
+// When this many heartbeats in a row have not come back, the link reconnects.
 constexpr unsigned heartbeats_of_a_stall = 4;
+// How long the first heartbeat may take to come back before the link warns.
 constexpr Duration echo_allowance{3000};
 
 LinkMemory with_gateway_id(LinkMemory memory) {
@@ -42,7 +44,8 @@ LinkMemory with_gateway_id(LinkMemory memory) {
   return memory;
 }
 
-// The lasting id only where it is needed: two gateways whose SD card was cloned would share it.
+// Uses the gateway's saved id only if a kept session needs it, because two gateways whose SD card
+// was cloned would share that id.
 LinkOptions with_client_id(LinkOptions options, const LinkMemory& memory) {
   if (options.client_id.empty()) {
     options.client_id = options.keeps_session() ? memory.gateway_id : make_up_client_id();
@@ -105,7 +108,7 @@ class Link::Impl : private SessionOwner {
 
   Outbox outbox{outbox_bytes};
   Subscriptions subscriptions;
-  /// The loop's own copy.
+  /// What the broker allows. Used only on the loop's thread.
   Terms terms;
 
  private:
@@ -172,8 +175,8 @@ class Link::Impl : private SessionOwner {
     if (!topics_.status.empty()) {
       subscribe(session, {topics_.dropped, topics_.status, topics_.heartbeat},
                 Session::Echo::own_messages);
-      // The retained heartbeat tells how far to trust the other retained messages, so it goes
-      // first.
+      // The retained heartbeat shows whether the broker went back to an older save, so it must
+      // arrive before the other retained messages.
       session.round_trip();
     }
     update_filters(session, receiver);
@@ -184,8 +187,9 @@ class Link::Impl : private SessionOwner {
     report_.send();
   }
 
-  // A broker hands over its queue a window at a time, and answers overtake it. So the queue has
-  // ended only when a round trip brings no message.
+  // Waits for the messages that a kept session has queued. The broker sends them a window at a
+  // time, and its answers to probes overtake them. So the queue has ended only when a round trip
+  // brings no message.
   void catch_up(Session& session, Receiver& receiver) const {
     receiver.hold_time(true);
     std::uint64_t before = 0;
@@ -214,7 +218,8 @@ class Link::Impl : private SessionOwner {
     }
   }
 
-  /// Takes one step, and returns whether there was one to take.
+  /// Applies any change of filters and one batch of extra topics. Returns whether there was a
+  /// batch.
   bool update_subscriptions(Session& session, Receiver& receiver) {
     if (update_filters(session, receiver)) {
       review(session, receiver);
@@ -246,14 +251,14 @@ class Link::Impl : private SessionOwner {
       } else {
         report_.note_refused(filter);
       }
-      // While a replay fills the broker's queue, all that comes behind it is dropped.
+      // Wait for this filter's replay: while it fills the broker's queue, all behind it is dropped.
       session.round_trip(longest_replay_wait);
     }
     subscriptions.set_granted(std::move(granted));
     return true;
   }
 
-  /// Returns those that the broker refuses, in words or by hanging up.
+  /// Returns the filters that the broker refuses, with a code or by hanging up.
   Filters subscribe(Session& session, const Filters& filters,
                     Session::Echo echo = Session::Echo::none) {
     Filters asked;
@@ -285,7 +290,8 @@ class Link::Impl : private SessionOwner {
       session.publish({topics_.heartbeat, *payload, /*retain=*/true});
     }
     const Heartbeat::State heartbeat = heartbeat_.state(now);
-    // Mosquitto 2.0 stops for good once it has withheld a window's worth of oversized messages.
+    // Mosquitto 2.0 stops delivering on a connection once it has withheld a window's worth of
+    // oversized messages. Only reconnecting helps.
     if (heartbeat.heard_on_connection && heartbeat.unheard >= heartbeats_of_a_stall) {
       throw SessionError("it has stopped delivering messages");
     }
@@ -346,7 +352,7 @@ class Link::Impl : private SessionOwner {
   Inbox inbox_;
   Heartbeat heartbeat_;
 
-  // The link thread's own.
+  // Used only on the link's thread.
   BootTime heard_until_;
   Losses losses_;
   BootTime began_;

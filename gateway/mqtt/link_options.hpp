@@ -14,7 +14,7 @@ struct LinkOptions {
   /// Otherwise 3.1.1, which is also the fallback for a broker that does not speak 5.
   bool version_5 = true;
   int qos = 1;
-  /// Empty makes one up that no other gateway has.
+  /// If empty, the link makes up an id that no other gateway has.
   std::string client_id;
   std::string username;
   std::string password;

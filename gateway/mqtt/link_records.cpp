@@ -13,13 +13,13 @@ constexpr std::string_view id_key = "id";
 constexpr std::string_view heartbeat_key = "heartbeat";
 constexpr std::string_view filter_key_start = "filter ";
 
-// What the record of a retained topic says.
+// A retained topic's record: it holds a message, has just been cleared, or was cleared long ago.
 constexpr std::string_view topic_stands = "true";
 constexpr std::string_view topic_cleared = "false";
 constexpr std::string_view topic_given_up = "null";
 
-// Long enough to notice a broker that hangs, and for a later heartbeat to show up any save from
-// before the clearing as an older one.
+// How long a cleared topic is still watched. By then a hung broker has been noticed, and a newer
+// heartbeat has been sent, which exposes any save from before the clearing as an older one.
 constexpr Duration clearing_period = heartbeat_period + Duration{10'000};
 constexpr std::size_t most_given_up_topics = 4096;
 // Above what the devices with desired values and the groups can need at one time.
@@ -66,7 +66,8 @@ void LinkRecords::keep(const LinkMemory& memory) {
     records_.put(std::string(filter_key_start) + filter, "true");
   }
   if (!memory.filters.empty()) {
-    // There is a session now, which a crash must not lose. The snapshots report a failure.
+    // Saved at once, or a crash would lose the id of the broker's kept session. The snapshotter
+    // reports a failure itself.
     records_.save([](const std::optional<SnapshotFailure>& /*failure*/) {});
   }
 }

@@ -16,11 +16,12 @@ class LinkRecords {
  public:
   explicit LinkRecords(Persistence& persistence);
 
-  /// What the next link starts from, but for its filters.
+  /// The start of a new link. The caller adds the filters.
   Link::Start start(const std::optional<LastRun>& last_run, const ClockState& clock) const;
   void keep(const LinkMemory& memory);
-  /// The heartbeat's number goes to disk only along with a message, so that a gateway with nothing
-  /// to store writes nothing. It is what the broker must have had, to have had that message.
+  /// Saves the heartbeat's number, if it has changed. It is saved only along with a message, so
+  /// that an idle gateway writes nothing. A broker that replays a lower number has lost what came
+  /// after.
   void note_stored_message();
 
  private:
@@ -42,7 +43,7 @@ class RetainedTopics {
   void on_connection(bool connected, BootTime now);
   /// The broker may have brought back messages that were cleared long ago.
   void on_older_save() { broker_went_back_ = true; }
-  /// Gives up the topics whose clearing has surely reached the broker.
+  /// Stops counting a topic as this gateway's once its clearing has surely reached the broker.
   void step(BootTime now);
 
  private:

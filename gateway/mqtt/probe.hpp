@@ -14,8 +14,9 @@ namespace edgestate {
 /// A filter that no source has, so that unsubscribing from it changes nothing.
 inline constexpr const char* unused_filter = "edgestate-keep-alive";
 
-/// Asks the broker questions that change nothing. An answer comes behind every message that the
-/// broker had by then, and is noted on Paho's thread so that it keeps its place among them.
+/// Measures how far the gateway has caught up. A question is an UNSUBSCRIBE from `unused_filter`,
+/// and its answer comes behind every message that the broker had by then. The answer is noted on
+/// Paho's thread, so that it keeps its place among the messages.
 class Probe : private mqtt::iaction_listener {
  public:
   /// Questions are numbered from 1.

@@ -51,7 +51,8 @@ class Receiver {
 
   /// Every message that was sent before `at` has been taken.
   void set_caught_up(BootTime at);
-  /// While this is on, `set_caught_up` does nothing, as a queue may still be behind the answers.
+  /// While this is on, `set_caught_up` does nothing. A kept session's queued messages can arrive
+  /// after the answer to a probe.
   void hold_time(bool on) { time_held_ = on; }
   BootTime caught_up() const { return caught_up_; }
 
@@ -85,7 +86,7 @@ class Receiver {
   std::atomic<std::uint64_t> newly_dropped_ = 0;
   std::atomic<bool> status_overwritten_ = false;
 
-  // Of Paho's thread.
+  // Used only on Paho's thread.
   std::optional<Latest> latest_;
   std::optional<std::uint64_t> dropped_count_;
   Duration blocked_ = parts_.inbox.pressure().blocked;

@@ -24,13 +24,14 @@ constexpr std::chrono::seconds answer_timeout{120};
 constexpr Duration cancel_check_period{50};
 // An answer counts as dropped once a probe that was sent this much later has been answered.
 constexpr Duration overtaking_margin{2000};
-// How soon after an answer a command must follow it.
+// A command is sent only within this time of a probe's answer, while the broker is known to be
+// awake.
 constexpr Duration answer_lifetime{100};
 constexpr std::size_t most_unpublished_topics = 16;
 constexpr int first_refusal_code = 0x80;
 constexpr const char* link_lost = "the connection was closed, or the broker stopped answering";
 
-// A call can fail for this reason before Paho reports the loss itself.
+// A call can fail on a lost connection before Paho reports the loss itself.
 void throw_if_lost(const mqtt::exception& error) {
   const int code = error.get_return_code();
   if (code == MQTTASYNC_DISCONNECTED || code == MQTTASYNC_OPERATION_INCOMPLETE) {
@@ -284,7 +285,8 @@ class Session::Impl {
     }
   }
 
-  // A broker that hangs keeps what it is sent, and counts a message's lifetime from when it wakes.
+  // Claims the permit only just after the broker has answered. A hung broker would keep the command
+  // and deliver it late, as it counts a message's lifetime from when it wakes.
   bool claim(Permit& permit) {
     while (permit.is_open(boot_now())) {
       const Probe::State state = probe_.state();
@@ -303,7 +305,7 @@ class Session::Impl {
       const std::optional<int> code = await(*token, sent);
       const std::string& topic = token->get_message()->get_topic();
       if (!code) {
-        // Paho goes on counting it as on its way.
+        // The broker dropped its answer, so Paho counts the message against the window for good.
         window_ = std::max<std::size_t>(window_ - 1, 1);
       } else if (*code == 0) {
         unpublished.erase(topic);
@@ -330,7 +332,7 @@ class Session::Impl {
   std::size_t window_ = widest_window;
   Probe probe_;
 
-  // Of Paho's receiving thread.
+  // Used only on Paho's receiving thread.
   BootTime next_sign_of_life_;
 
   std::deque<Unsettled> unsettled_;

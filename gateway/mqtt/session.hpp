@@ -31,7 +31,7 @@ struct Terms {
   std::size_t largest_payload(std::string_view topic) const;
 };
 
-/// Whoever a session works for.
+/// What a session needs from the link that runs it.
 class SessionOwner {
  public:
   virtual ~SessionOwner() = default;
@@ -41,9 +41,9 @@ class SessionOwner {
   virtual bool is_out_of_time() const = 0;
 };
 
-/// One connection to the broker, and the only code that calls Paho. Its calls block, and throw
-/// on failure. They are for the link's thread: while a full inbox holds up Paho's callback,
-/// every Paho call waits, so one made from the loop could never be answered.
+/// One connection to the broker, through Paho. Its calls block, and throw on failure. They are for
+/// the link's thread: while a full inbox holds up Paho's callback, every Paho call waits, so one
+/// made from the loop could never be answered.
 class Session {
  public:
   using Filters = std::vector<std::string>;
@@ -63,7 +63,7 @@ class Session {
   /// Whether the broker had kept the session.
   bool is_resumed() const;
 
-  /// Asks for all at once, and returns those that the broker refused.
+  /// Sends every subscription before it waits. Returns the filters that the broker refused.
   Filters subscribe(const Filters& filters, Echo echo = Echo::none);
   void unsubscribe(const Filters& filters);
   /// The filter that the broker had yet to answer for, if the connection ended in `subscribe`.

@@ -110,7 +110,7 @@ void read_session(const Entry& table, LinkOptions& link) {
       expiry->fail("must be at most 365d");
     }
   }
-  // Under 3.1.1 a client cannot ask for the window that a large replay at QoS 1 needs.
+  // QoS 0 under 3.1.1, where a client cannot ask for the window that a large replay at QoS 1 needs.
   link.qos = link.version_5 || link.keeps_session() ? 1 : 0;
   if (const auto qos = table.find("qos")) {
     link.qos = to_integer(qos->setting(), 0, 2);

@@ -27,14 +27,14 @@ class Subscriptions {
   using Filters = std::vector<std::string>;
 
   struct FilterChange {
-    /// To go first: while old and new overlap, a message would arrive twice.
+    /// Sent first: while old and new filters overlap, a message would arrive twice.
     Filters unsubscribe;
     Filters subscribe;
   };
 
   struct Batch {
     Filters subscribe;
-    /// To go second.
+    /// Sent after `subscribe`, as a topic that only needs a replay is in both.
     Filters unsubscribe;
   };
 
@@ -48,7 +48,7 @@ class Subscriptions {
   /// Makes everything due again. Only a resumed session has kept its subscriptions.
   void begin_connection(bool resumed);
   std::optional<FilterChange> take_filter_change();
-  /// Those of the last change that the broker granted.
+  /// The filters of the last change that the broker granted.
   void set_granted(Filters filters);
   /// The next steps for the extra topics. None once they are all done.
   std::optional<Batch> take_batch(std::size_t most_topics);

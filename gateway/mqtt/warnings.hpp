@@ -18,7 +18,7 @@ struct LinkFaults {
   bool second_gateway = false;
   /// What the broker dropped at the time of the last replay.
   std::uint64_t dropped_in_replay = 0;
-  /// Why the last connection ended, while one after another ends early.
+  /// The advice on the last lost connection, while one after another ends early.
   std::string repeated_loss;
 };
 

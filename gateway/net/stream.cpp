@@ -65,7 +65,7 @@ int connect_socket(const std::string& host, const std::string& port,
   fail_with(error);
 }
 
-/// A socket with a time limit reports an interruption even after Ctrl-Z and `fg`.
+/// A socket with a time limit fails with EINTR even when the process was only stopped and resumed.
 bool was_interrupted(BIO* stream) {
   return BIO_should_retry(stream) && errno == EINTR;
 }
@@ -92,7 +92,7 @@ TlsContext make_context(const TlsFiles& files) {
     }
   }
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-  // Saying goodbye to a peer that has gone would raise SIGPIPE.
+  // Sending TLS's closing alert to a peer that has gone would raise SIGPIPE.
   SSL_CTX_set_quiet_shutdown(context.get(), 1);
   return context;
 }

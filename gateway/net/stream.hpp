@@ -24,7 +24,7 @@ struct TlsFiles {
   friend bool operator==(const TlsFiles&, const TlsFiles&) = default;
 };
 
-/// The text holds only the cause.
+/// The message gives only the cause, so the caller must say which server it was.
 class StreamError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
