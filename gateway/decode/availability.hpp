@@ -24,8 +24,8 @@ class AvailabilityWords {
   /// The same, for a preset whose words are `online` and `offline`.
   Evidence of(std::string_view word) const;
 
-  /// For the user's own topics: their words or the common ones, bare or in an object. There the
-  /// word is under `key`, or without one under `state` or `status`.
+  /// For a custom source: the user's words or the common ones, bare or in an object. In an object
+  /// the word is under `key` or, if that is empty, under `state` or `status`.
   Evidence in(Payload& payload, std::string_view key = {}) const;
 
  private:

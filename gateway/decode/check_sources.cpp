@@ -18,11 +18,11 @@ using decode::device_placeholder;
 using decode::field_placeholder;
 using MaybeFault = std::optional<SourceFault>;
 
-/// With the presets' own, within the 255 that the store has room for.
+/// Leaves room for the presets among the 255 sources that the store can hold.
 constexpr std::size_t max_sources = 200;
 constexpr std::size_t max_source_name_bytes = 64;
 constexpr std::size_t max_filter_bytes = 1024;
-/// Of text that follows a source's name in an id.
+/// The most that may follow a source's name in an id.
 constexpr std::size_t max_id_part_bytes = limits::name_bytes - max_source_name_bytes - 2;
 
 MaybeFault fault_in(std::string_view key, std::string cause) {

@@ -278,7 +278,8 @@ class CustomDecoder : public Decoder {
   bool has_bridge_;
   std::vector<std::size_t> bridge_levels_;
   bool takes_batches_;
-  /// The keys that say something other than a reading, counted from `root`.
+  /// The keys that give the device, the time or the items, and so are not stored. Relative to
+  /// `root`.
   std::vector<std::string> unstored_;
   std::string buffer_;
 };

@@ -25,7 +25,8 @@ class Decoder {
   virtual void step(Decoding& /*context*/) {}
   /// Something the user could do to get more from this source, going by its messages so far.
   virtual std::string advice() const { return {}; }
-  /// Counted from the source's base topic. `name` is the device's id without the source's name.
+  /// The topic is relative to the source's base. `name` is the device's id without the source's
+  /// name.
   virtual std::optional<CommandTopic> command_topic(Levels /*name*/) const { return std::nullopt; }
 };
 

@@ -14,7 +14,7 @@
 
 namespace edgestate::decode {
 
-/// Where a message's topic led.
+/// What the router found out from a message's topic.
 struct Routing {
   /// The first segment of the source's ids; empty if the topic gives it.
   std::string_view source;
@@ -57,7 +57,8 @@ class Decoding {
   std::string_view id() const { return id_; }
   /// The id of another device of this source.
   std::string_view id_of(std::string_view name);
-  /// The id of a bridge that is not itself a device. Its empty segment sets it apart.
+  /// The id of a bridge that is not itself a device: "<source>//<name>", which no device's id can
+  /// be.
   std::string_view bridge_id(std::string_view name);
   /// A device or placeholder, valid until the next update.
   std::optional<DeviceView> find(std::string_view id) const;
@@ -86,18 +87,20 @@ class Decoding {
   std::nullopt_t distrust();
   bool distrusted_time() const { return distrusted_time_; }
 
-  /// Shows the store the fields and marks, with what else `observation` says of the device, within
-  /// the source's lists.
+  /// Gives the store `observation`, with the device's id, fields and marks filled in. It leaves out
+  /// what the source's include and exclude lists do not take.
   Verdict submit(Observation observation = {});
-  /// As `submit`, with the evidence of an availability word. `Evidence::none` is no such word.
+  /// As `submit`, with the evidence of an availability word. `Evidence::none` ignores the message.
   Verdict submit_availability(Evidence word, Observation observation = {});
-  /// For a device that others may sit behind, and so matters even if the lists leave it out.
+  /// As `submit_availability`, for a device that others may sit behind. The store is told even if
+  /// the source's lists leave the device out.
   Verdict submit_hub_availability(Evidence word, Observation observation = {});
   /// Adds the payload as `add_payload` does, and submits. An empty one is no sign of life, as it
   /// mostly comes from someone clearing a dead device's retained topics.
   Verdict submit_value(std::string_view field);
   Verdict submit_bridge_availability(std::string_view bridge, Evidence word);
-  /// Submits for a device behind a bridge that is evidently up, if the message is live.
+  /// Submits for a device behind `bridge`. A live message also brings an offline bridge back
+  /// online.
   Verdict submit_through(std::string_view bridge, Observation observation = {});
   /// Shows the store an observation that names its own device, whatever the source's lists say.
   Verdict apply(Observation observation);

@@ -19,7 +19,7 @@ namespace edgestate::decode {
 /// Far more than a device can hold, since a message may also delete or repeat fields.
 inline constexpr std::size_t max_changes = 4 * limits::fields;
 
-/// Cheap and rough: it spares most payloads the search for repeated names.
+/// A cheap test for repeated names, with false alarms. It spares most payloads the full search.
 class RepeatCheck {
  public:
   void add(std::string_view name);
@@ -43,7 +43,7 @@ class Fields {
     return keep(std::initializer_list<std::string_view>{text});
   }
   std::string_view keep(std::initializer_list<std::string_view> pieces);
-  /// For a decoder's working data, which lasts as long.
+  /// Memory for a decoder's working data, which lasts until `reset`.
   std::pmr::memory_resource* arena() { return &arena_; }
 
   /// The payload time of the changes added from here on.

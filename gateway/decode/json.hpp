@@ -16,7 +16,7 @@ namespace edgestate::decode {
 
 inline constexpr std::size_t max_json_depth = 32;
 
-/// A value in a parsed payload, or its absence. Asking for what it is not gives nothing, so that
+/// A value in a parsed payload, or its absence. Reading it as the wrong type gives nothing, so that
 /// lookups chain. Valid until its parser next parses. Loops over every field take it by reference,
 /// as copying one just written stalls the processor.
 class Json {

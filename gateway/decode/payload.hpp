@@ -16,7 +16,8 @@ std::string_view without_framing(std::string_view text);
 /// oversized or damaged, so a decoder looks at the topic first.
 class Payload {
  public:
-  /// While it parses, the store looks up the device that `id` names by then.
+  /// `json` has the store prefetch the device that `id` names, so that the wait for memory overlaps
+  /// with parsing.
   Payload(const Store& store, const std::string& id) : store_(store), id_(id) {}
 
   void reset(const Message& message);
@@ -37,7 +38,7 @@ class Payload {
   std::string_view word() const;
   Json metadata();
 
-  /// Parses other text, which ends the life of the `Json` that came before.
+  /// Parses other text. This invalidates the `Json` of any earlier call.
   Json parse(std::string_view text) { return parser_.parse(text); }
   void shrink() { parser_.shrink(); }
 

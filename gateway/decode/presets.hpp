@@ -15,7 +15,8 @@ const Preset* find_preset(std::string_view name);
 /// Adds the payload's fields as the native preset's state topic does.
 void add_native_state(Decoding& message);
 
-/// For receivers that hear the neighbours too: what passes by must not crowd out the rest.
+/// For radio receivers, which also hear neighbours and passers-by. Those devices must not fill the
+/// store.
 inline GroupOptions radio_defaults(std::vector<FieldUnit> units) {
   return {.ttl = Ttl::learned(std::chrono::hours{2}),
           .keep_stale = std::chrono::hours{24},

@@ -28,7 +28,7 @@ struct RunningSource {
 
 namespace {
 
-/// Of availability, such as {"state":"offline"}.
+/// The longest payload that is taken for an availability word, such as {"state":"offline"}.
 constexpr std::size_t longest_word = 24;
 
 template <typename Decode>
@@ -202,7 +202,7 @@ Routed Router::take(const Message& message) {
       !(may_look_alike && self.discovery.only_looks_like_esphome(message.topic))) {
     routed = self.give_to_sources(message, *route);
   }
-  // An entity may yet be announced for it, unless it is another source's state.
+  // A later discovery config may name this topic, unless it carries another source's state.
   if (!routed.verdict.applied() || may_look_alike || message.payload.size() <= longest_word) {
     self.discovery.keep(message);
   }

@@ -9,7 +9,7 @@ namespace edgestate::decode {
 namespace {
 
 PlannedSource plan_source(const SourceConfig& config) {
-  const bool prefixed = !config.name.empty() || config.preset == "native";
+  const bool uses_name = !config.name.empty() || config.preset == "native";
   const Preset* preset = find_preset(config.preset);
   std::string base = config.base_topic;
   if (base.empty() && preset != nullptr) {
@@ -18,7 +18,7 @@ PlannedSource plan_source(const SourceConfig& config) {
   if (!base.empty() && !base.ends_with('/')) {
     base += '/';
   }
-  return {config, preset, prefixed ? config.name : config.preset, base};
+  return {config, preset, uses_name ? config.name : config.preset, base};
 }
 
 bool runs_as_default(const Preset& preset, const SourcesConfig& config) {

@@ -35,7 +35,7 @@ struct Route {
   bool chatter = false;
   /// The source's `bridge_topic`.
   bool is_bridge = false;
-  /// It names no device, so each source that has this filter as its availability topic gets it.
+  /// An availability topic that names no device. Every source that has it gets its messages.
   bool is_shared = false;
 };
 
@@ -55,7 +55,7 @@ std::unique_ptr<Decoder> make_source_decoder(const PlannedSource& source);
 Routing routing_of(const PlannedSource& source, const Route& route, const Selection& selection,
                    Levels levels);
 
-/// Other software has topics that such a route cannot tell from ESPHome's.
+/// Whether the route is one of ESPHome's without a base, which match other software's topics too.
 bool is_esphome_at_root(const SourcePlan& plan, const Route& route);
 
 }  // namespace edgestate::decode

@@ -9,7 +9,7 @@
 namespace edgestate::decode::discovery {
 namespace {
 
-/// For each signal, three times its order plus its word, with slashes between.
+/// A note with a number for each signal, `order * 3 + word`, separated by slashes.
 constexpr std::string_view words_note = "words";
 
 std::string bridge_id(const Topic& topic) {
@@ -55,8 +55,8 @@ void count_word(const Signal& signal, bool in) {
   }
 }
 
-/// A bridge that is down only if that is why the device is offline. Otherwise one that is up, so
-/// that the store allows for its outages.
+/// The bridge to put the device behind. One that is down is chosen only if the device is offline.
+/// Otherwise it is one that is up, so that the store allows for its outages.
 const Topic* bridge_of(const Device& device, bool is_offline) {
   const Topic* chosen = nullptr;
   for (const Signal& signal : device.signals) {
@@ -138,7 +138,7 @@ void AvailabilityTracker::update_device(const Device& device, bool announced) {
   if (is_own_fault) {
     observation.evidence = Evidence::offline;
   } else if (says_online) {
-    // A word that is not new is no sign of life, but starts the timeout of a device never heard.
+    // An old "online" is no sign of life, but starts the timeout of a device that was never heard.
     const bool is_timed = static_cast<bool>(device.timeout);
     observation.evidence = announced || !is_timed ? Evidence::online : Evidence::relayed_online;
     observation.replayed = !announced;
@@ -156,7 +156,7 @@ void AvailabilityTracker::update_device(const Device& device, bool announced) {
     marks.push_back({device.name_of(reader),
                      is_stale ? FieldMark::Kind::unavailable : FieldMark::Kind::available});
   }
-  // A mark covers the names under its own, so the longer name must have the last word.
+  // A mark also covers the names under its own, so the longer name must be applied last.
   std::ranges::sort(marks, {}, &FieldMark::name);
   observation.marks = marks;
   store_.observe(observation);

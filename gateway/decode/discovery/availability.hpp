@@ -13,8 +13,8 @@ class AvailabilityTracker {
  public:
   explicit AvailabilityTracker(const StoreAccess& store) : store_(store) {}
 
-  /// Takes what the message gave each of the device's signals on the topic. Returns whether the
-  /// store must be told.
+  /// Takes `Signal::in_message` of each of the device's signals on the topic. Returns whether
+  /// `update_device` must follow.
   bool hear(Device& device, const Topic& topic);
   /// Tells the store if the topic is a bridge that has gone or come back, and says whether it has.
   bool update_bridge(Topic& topic);
@@ -23,9 +23,9 @@ class AvailabilityTracker {
 
   /// Counts a device among the watchers of its topics, or takes it out again.
   static void count_in(const Device& device, bool in);
-  /// Gives a device that was compiled anew the words that are known already.
+  /// Copies the availability words that are known already to a device that was compiled anew.
   void carry_words(const Device& old, Device& device);
-  /// Many words are not retained, so they are kept with the configs.
+  /// Keeps the availability words beside the configs, since the broker does not retain them all.
   void save_words(const Device& device);
   void restore_words(Device& device);
 

@@ -17,7 +17,7 @@ Verdict over_limit(std::string_view cause) {
   return {Verdict::Kind::over_limit, cause};
 }
 
-/// Applied if nothing is wrong with it.
+/// Checks the entity's topics and the length of its fields' names.
 Verdict check(const Entity& entity) {
   const Address& address = entity.address;
   for (const Input& input : entity.inputs) {
@@ -33,7 +33,7 @@ Verdict check(const Entity& entity) {
   return {};
 }
 
-/// Whether the two differ in nothing but which of their configs came last, to no effect.
+/// Whether the two differ at most in `recency`, and give the same device info all the same.
 bool are_alike(const Entities& before, const Entities& after) {
   if (before.size() != after.size() || merged_info(before) != merged_info(after)) {
     return false;
@@ -134,7 +134,7 @@ void Catalog::replace(Change& change, const std::string& id, Entities entities) 
   for (const Entity& entity : draft.before) {
     latest = std::max(latest, entity.recency);
   }
-  // Those that are known come first, so that a limit refuses only new ones.
+  // Known entities come first, so that a limit refuses only new ones.
   std::ranges::stable_partition(entities, [&draft](const Entity& entity) {
     return find_entity(draft.before, entity.address) != nullptr;
   });
@@ -152,7 +152,7 @@ void Catalog::replace(Change& change, const std::string& id, Entities entities) 
       change.verdict = refuse(change.topic, verdict);
       continue;
     }
-    // The order of a replay says nothing, but a config that has changed is newer than the rest.
+    // Replayed configs come in any order, so one counts as the newest only if its info has changed.
     const bool is_news = !store_.replayed || (previous != nullptr && previous->info != entity.info);
     entity.recency = is_news ? latest + 1 : previous != nullptr ? previous->recency : 0;
     draft.after.push_back(std::move(entity));

@@ -53,7 +53,7 @@ class Catalog : public Decoder {
   Fleet& fleet_;
   const StoreAccess& store_;
 
-  /// The device that each config topic describes, by the topic's hash, which saves its text.
+  /// The device that each config topic describes. It is keyed by the topic's hash, to save memory.
   std::unordered_multimap<std::size_t, const Device*> described_;
   /// The device of each entity that may be taken over, by its unique id.
   std::map<std::string, std::string, std::less<>> migrating_;

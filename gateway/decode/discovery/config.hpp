@@ -15,9 +15,9 @@ struct Config {
   enum class Kind : std::uint8_t {
     /// These entities take the place of those that its topic had.
     replaces,
-    /// Those that its topic has may be taken over.
+    /// A config on another topic may take over the entities of this one.
     migrates,
-    /// It is this gateway's, or another's.
+    /// An edgestate gateway published the config, so it is ignored.
     from_edgestate,
   };
 

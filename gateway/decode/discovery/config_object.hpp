@@ -13,7 +13,7 @@ namespace edgestate::decode::discovery {
 /// wrong type throws `Rejection`.
 class ConfigObject {
  public:
-  /// Absence gives an empty one.
+  /// An absent value gives an empty object.
   explicit ConfigObject(Json object);
 
   /// Takes the other's value, unless it has its own.
@@ -25,7 +25,7 @@ class ConfigObject {
   std::string text(std::string_view key, std::string_view usual = {}) const;
   /// The text of the first of the keys that has any.
   std::string first_text(std::initializer_list<std::string_view> keys) const;
-  /// Rounded up; 0 unless it is a number above that.
+  /// Rounded up. 0 if the value is not a positive number.
   std::uint32_t seconds(std::string_view key) const;
   /// The topic with its `~` replaced.
   std::string expand(std::string topic) const;

@@ -43,7 +43,7 @@ enum class Word : std::uint8_t { none, available, unavailable };
 /// What an availability topic has said.
 struct Said {
   Word word = Word::none;
-  /// Its place among the words of all topics, or 0 if that is not known, as for a first replay.
+  /// Rises with each word on any topic, to tell the latest. 0 if unknown, as for a first replay.
   std::uint64_t order = 0;
   /// The broker connection that it came on, counted from 1; 0 if that was before a restart.
   std::uint64_t connection = 0;
@@ -51,7 +51,7 @@ struct Said {
 
 /// Reads availability from a topic.
 struct Signal {
-  /// Whether it is the device's own word that it is online, as a last will is.
+  /// Whether the topic gives this device's availability alone, as a last will does.
   bool is_own() const { return !topic->is_bridge() && !shares_state_topic; }
 
   Topic* topic = nullptr;
@@ -99,16 +99,17 @@ struct Device {
   CompactTtl timeout;
   /// Whether anything says that it reports regularly.
   bool should_report = false;
-  /// The devices of other sources that stand for it. If it has any, it reads nothing.
+  /// The ids under which other sources already store this device. If there are any, it reads
+  /// nothing.
   std::vector<std::string> owners;
-  /// Its topics that `esphome` must leave alone.
+  /// Its topics that only look like ESPHome's, which the `esphome` preset must leave alone.
   std::vector<std::string> look_alikes;
   /// Its config topics whose templates are not supported, each with the cause.
   std::vector<std::string> unsupported;
 };
 
-/// Fills in a device that has only its id and source. It adds the topics to the index, but not
-/// itself to them.
+/// Fills in a device that has only its id and source. It adds the device's topics to `topics`, but
+/// leaves `Topic::devices` to the caller.
 void compile(Device& device, const Entities& entities, bool with_attributes, RulePool& rules,
              TopicIndex& topics);
 

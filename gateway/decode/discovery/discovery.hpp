@@ -23,7 +23,7 @@ class Discovery {
   std::unique_ptr<Decoder> add_source(std::size_t source, const Selection& selection,
                                       const std::string& own_topics);
   void connect(Subscriber& subscriber, BootTime now);
-  /// Does what would otherwise wait for the next message.
+  /// Restores the configs and describes new devices, without waiting for the next message.
   void step(BootTime now);
   void trace_into(std::vector<EntityTrace>* traces) { reader_.trace_into(traces); }
 
@@ -37,7 +37,7 @@ class Discovery {
   Verdict read(Decoding& message) { return reader_.read(message, matched_); }
   /// Keeps the message for a later config, if there is no broker to ask for it then.
   void keep(const Message& message);
-  /// Such a message that is due now, as its topic and payload.
+  /// The topic and payload of the next kept message that a config has asked for.
   std::optional<std::pair<std::string, std::string>> next_replay() { return recent_.next_replay(); }
 
   /// An id has become a device. The store cannot be changed yet, so `finish` describes it.

@@ -28,7 +28,7 @@ enum class Form : std::uint8_t {
 
 enum class AvailabilityMode : std::uint8_t { latest, all, any };
 
-/// What the words of a cover, a lock or a tracker become.
+/// The states of a cover, a lock or a tracker, in the order of `Input::words`.
 std::span<const std::string_view> states_of(Form form);
 
 /// A topic that an entity reads, for a field or for its availability.
@@ -79,7 +79,7 @@ struct Entity {
   friend bool operator==(const Entity&, const Entity&) = default;
 };
 
-/// Those of one device, in the order of their addresses.
+/// The entities of one device, in the order of their addresses.
 using Entities = std::vector<Entity>;
 
 /// The name of each entity's field.

@@ -84,7 +84,8 @@ Device* Fleet::update(const std::string& id, std::size_t source, const Entities&
     }
   }
   for (const Topic* topic : device.topics()) {
-    // A bridge's word goes to all its devices, so it is asked for only while it is not known.
+    // A bridge's replay reaches all its devices, so it is asked for only while its word is not
+    // known.
     const bool lacks_word = std::ranges::any_of(device.signals, [topic](const Signal& signal) {
       return signal.topic == topic && signal.said.word == Word::none;
     });
@@ -169,7 +170,8 @@ std::vector<Topic*> Fleet::replace(Device& device, Device next) {
   return added;
 }
 
-/// A topic's meaning for other devices changes with how many watch it.
+/// Updates the topic's other devices after `cause` has changed. A topic becomes a bridge when a
+/// second device watches it, and stops being one when only one is left.
 void Fleet::settle_topic(Topic& topic, bool was_bridge, const Device& cause) {
   if (availability_.update_bridge(topic) || was_bridge != topic.is_bridge()) {
     for (const Device* device : topic.devices) {
@@ -187,8 +189,9 @@ void Fleet::settle_topic(Topic& topic, bool was_bridge, const Device& cause) {
   }
 }
 
-/// What passed for the device's own "online" was its bridge's. The store cannot unhear a device,
-/// so one that has shown no other sign of life starts afresh.
+/// The topic has turned out to be a bridge's, so its "online" was no sign of this device's life.
+/// The store cannot take that back, so a device with no other sign of life is removed and listed
+/// again.
 void Fleet::withdraw_announcement(const Device& device, const Topic& topic) {
   const bool was_announced = std::ranges::any_of(device.signals, [&topic](const Signal& signal) {
     return signal.topic == &topic && !signal.shares_state_topic && signal.said.word != Word::none;

@@ -21,7 +21,7 @@ class Fleet {
         Subscriber& subscriber)
       : plan_(plan), store_(store), subscriber_(&subscriber), owners_(plan, filters) {}
 
-  /// Subscribes to all topics with another subscriber, which then stays.
+  /// Changes to another subscriber, and subscribes to every topic with it.
   void subscribe_with(Subscriber& subscriber);
   /// Takes a device whose configs were in the store at the start. `finish_restore` must follow.
   Device& restore(const std::string& id, std::size_t source, const Entities& entities);
@@ -30,7 +30,7 @@ class Fleet {
   /// Returns null if none is left.
   Device* update(const std::string& id, std::size_t source, const Entities& entities,
                  const Entities& changed, const HeldReadings& held);
-  /// Whether the store should be told again of this id, if it has just become a device.
+  /// Whether discovery has a description for this id, as its own device or as an owner's.
   bool describes(std::string_view id) const;
   void describe(const std::string& id);
 
@@ -69,7 +69,7 @@ class Fleet {
   AvailabilityTracker availability_{store_};
   /// By id.
   std::map<std::string, Device, std::less<>> devices_;
-  /// The ids of the discovered devices that each device of another source stands for.
+  /// By the id of another source's device, the discovered devices that are the same device.
   std::map<std::string, std::set<std::string>, std::less<>> owned_;
   std::multiset<std::string, std::less<>> look_alikes_;
   bool lacks_subscriptions_ = false;

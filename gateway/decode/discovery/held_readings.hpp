@@ -26,9 +26,9 @@ class HeldReadings {
   struct Held {
     std::string device;
     std::string name;
-    /// Where the entity's own name ends in that.
+    /// Where the entity's own name ends in `name`.
     std::size_t part_start = 0;
-    /// Its text is in `text`.
+    /// A string or an array is empty here, and has its content in `text`.
     Value value;
     std::string text;
     Stamp stamp;

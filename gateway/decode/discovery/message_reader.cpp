@@ -61,7 +61,8 @@ std::optional<Value> state_in_object(Form form, Json state) {
   return text.empty() ? std::nullopt : std::optional<Value>(text);
 }
 
-/// Such a message holds a stand-in, such as 0, for the reading.
+/// Whether this very message says "unavailable". It then holds a stand-in, such as 0, for the
+/// reading.
 bool message_says_unavailable(const Device& device, const Reader& reader) {
   return reader.condition != no_condition &&
          std::ranges::any_of(device.conditions[reader.condition].signals, [&](std::uint32_t index) {
@@ -74,7 +75,7 @@ bool message_says_unavailable(const Device& device, const Reader& reader) {
 
 Verdict MessageReader::read(Decoding& message, std::span<Topic* const> topics) {
   Payload& payload = message.payload();
-  // It clears a retained message. A template would turn it into its fallback.
+  // An empty payload only clears a retained message, but a template would give its fallback for it.
   if (payload.empty()) {
     return empty_payload();
   }

@@ -19,8 +19,8 @@ struct Claim {
 
 /// What other sources make of the topics of one discovered device.
 struct Ownership {
-  /// The devices that they make of it, each with the units that the configs give its fields.
-  /// Discovery makes a device of its own only if there is none.
+  /// By id, the devices that other sources store from these topics, each with the units that the
+  /// configs give its fields. Discovery makes a device of its own only if there is none.
   std::map<std::string, Description> owners;
   /// Topics that only look like ESPHome's, each with the field that `esphome` would make of it.
   std::map<std::string, Claim> look_alikes;

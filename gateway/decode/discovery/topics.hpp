@@ -22,7 +22,7 @@ struct Topic {
   std::vector<Device*> devices;
   /// How many of them take their availability from it.
   std::uint32_t watchers = 0;
-  /// How many of their signals on it say each.
+  /// How many of their signals on this topic say "available", and how many "unavailable".
   std::uint32_t say_available = 0;
   std::uint32_t say_unavailable = 0;
   /// Whether the store has it as a bridge that is offline.

@@ -93,7 +93,7 @@ class HomieDecoder : public Decoder {
       property.text.reset();
       message.fields().set(field, std::nullopt);
     } else {
-      // An empty payload is taken, so this is how version 5 sends the empty string.
+      // An empty payload deletes the value, so version 5 sends the empty string as one NUL byte.
       property.text = is_v5 && text == std::string_view("\0", 1) ? "" : text;
       add_typed(message, field, *property.text, property.declared);
     }

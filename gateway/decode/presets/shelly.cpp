@@ -112,8 +112,8 @@ class ShellyDecoder : public Decoder {
     });
   }
 
-  /// Asks for the whole state once on each connection. The retained `online` brings each device
-  /// here.
+  /// Asks a device for its whole state once on each connection. Its retained `online` sets this
+  /// off.
   static void ask_after_gap(Decoding& message, std::string_view name) {
     const std::string_view base = message.routing().base;
 
@@ -137,7 +137,7 @@ class ShellyDecoder : public Decoder {
     Effects& effects = message.environment().effects;
     effects.publish({.topic = prefix + "/rpc", .payload = request + '}'});
     if (!base.empty()) {
-      // The first generation. A later one takes no such command.
+      // For the first generation. Later ones do not take this command.
       effects.publish({.topic = prefix + "/command", .payload = "update"});
     }
   }
@@ -171,7 +171,8 @@ class ShellyDecoder : public Decoder {
   }
 
   static bool is_chatter(Levels rest) {
-    // At any level, as the name may not be known yet. But `sensor/error` is a value.
+    // Looked for at every level, as the name's length may not be known yet. `error` counts only as
+    // the first, since `sensor/error` is a value.
     const auto is_chatter_level = [](std::string_view level) {
       return is_one_of(level, "announce", "info", "settings", "rpc", "events", "debug", "command");
     };
@@ -246,7 +247,8 @@ class ShellyDecoder : public Decoder {
   bool asks_;
 };
 
-/// The first generation's follow the later ones'. Its `sensor.temperature` may be in either unit.
+/// Later generations first, then the first, whose `sensor.temperature` may be in °C or °F and so
+/// has no unit here.
 std::vector<FieldUnit> shelly_units() {
   return {{"*.apower", "W"},
           {"*act_power", "W"},

@@ -72,7 +72,7 @@ class SparkplugDecoder : public Decoder {
     } catch (const Rejection& rejection) {
       verdict = rejection.verdict;
     }
-    // What it would have changed is not known.
+    // A rejected message may have changed any value, so it counts as a gap.
     if (verdict.rejected() && !message.replayed()) {
       if (levels[1] == "NBIRTH") {
         report_gap(message, message.id());
@@ -124,8 +124,8 @@ class SparkplugDecoder : public Decoder {
                            : submit_death(message, findings, is_node);
   }
 
-  /// Updates the message's device. Of a node that the source's lists leave out, it keeps what its
-  /// devices need.
+  /// Updates the message's device. A node that the source's lists leave out still gets its notes
+  /// and status, which its devices need.
   static Verdict submit(Decoding& message, Observation observation, bool is_node) {
     if (is_node && !message.takes_device()) {
       observation.device = message.id();
@@ -176,7 +176,8 @@ class SparkplugDecoder : public Decoder {
     if (findings.unknown_aliases > 0 && message.takes_device()) {
       skipped_aliases_ += findings.unknown_aliases;
       ask_sender(message);
-      // Taken as a sign of life, it would make values fresh that it may just have changed.
+      // As a sign of life, the message would keep old values fresh although it may have changed
+      // them.
       if (message.fields().changes().empty()) {
         return ignored("its metrics have only aliases, and the birth that names them was missed");
       }

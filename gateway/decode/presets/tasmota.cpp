@@ -189,7 +189,7 @@ class TasmotaDecoder : public Decoder {
   }
 };
 
-/// Those of temperature and pressure hold until a message names others.
+/// The units of temperature and pressure are defaults, until a message names others.
 std::vector<FieldUnit> tasmota_units() {
   return {{"*.Temperature", "°C"},
           {"*.DewPoint", "°C"},

@@ -24,7 +24,7 @@ class TtnDecoder : public Decoder {
     const auto [readings, frame_count, port, data, receptions, received_at, battery] =
         uplink.pick("decoded_payload", "f_cnt", "f_port", "frm_payload", "rx_metadata",
                     "received_at", "last_battery_percentage");
-    // An uplink names the device by its id alone, which its owner chose.
+    // An uplink carries no name, but the device's id is one that its owner chose.
     const auto [brand, model] = uplink["version_ids"].pick("brand_id", "model_id");
     DeviceInfo& info = message.description().info;
     info.name = levels[2];

@@ -37,7 +37,7 @@ Evidence availability_in(Decoding& message) {
   return message.words().of(trim(payload.metadata()["state"].text().value_or("")));
 }
 
-/// How a message's `last_seen` stands to the one that the device's readings have.
+/// Whether a message's `last_seen` is older than the device's held readings, the same, or newer.
 std::strong_ordering compare_last_seen(Decoding& message, Json last_seen, Moment heard) {
   std::optional<BootTime> held;
   bool is_same = false;
@@ -222,7 +222,8 @@ class Zigbee2MqttDecoder : public Decoder {
     return {};
   }
 
-  /// The bridge publishes a new state for each member, without hearing from any.
+  /// After a command to a group, the bridge publishes a new state for each member without hearing
+  /// from it.
   void mark_group(std::string_view name, BootTime now) {
     const auto group = network_.groups().find(name);
     if (group == network_.groups().end()) {
@@ -265,7 +266,7 @@ class Zigbee2MqttDecoder : public Decoder {
     saw_state_ = true;
     saw_last_seen_ = saw_last_seen_ || last_seen;
 
-    // Even an unmarked message may come from the cache, so none shows that the device is back.
+    // Even a message that `CacheMarks` lets pass may come from the cache, so none ends `offline`.
     Observation observation{
         .evidence = Evidence::relayed_report,
         .heard_at = message.trust(last_seen),
@@ -283,7 +284,8 @@ class Zigbee2MqttDecoder : public Decoder {
         observation.heard_at.reset();
         observation.creates = true;
       } else if (observation.heard_at->boot_time() < message.arrived() - std::chrono::hours{1}) {
-        // Like a retained message it is history, and no sign of a clock that is behind.
+        // An old cached state is taken as a replay, so that it is not blamed on a clock that is
+        // behind.
         observation.replayed = true;
       }
     }

@@ -21,7 +21,7 @@ class Retyping {
   void forget(std::string_view field, Property property);
   void add_note(const NoteChange& note) { notes_.push_back(note); }
 
-  /// Stores the datatypes along with `update`, and then the values, which keep their times.
+  /// Stores the datatypes along with `observation`, and then the values, which keep their times.
   Verdict submit(Observation observation = {});
 
  private:
@@ -38,7 +38,7 @@ class Retyping {
   Decoding& message_;
   std::vector<NoteChange> notes_;
   std::optional<std::map<std::string, Held, std::less<>>> held_;
-  /// An update has one origin.
+  /// By origin, because one observation can carry only one.
   std::map<Origin, std::vector<FieldChange>> changes_;
   std::size_t change_count_ = 0;
 };

@@ -34,7 +34,7 @@ void adopt_early_values(Decoding& message, Levels name) {
       return;
     }
     has_early = true;
-    // One from before a restart may be out of date, and would pass for the broker's current value.
+    // A restored reading may be out of date, and would pass for the broker's current value.
     if (reading.stamp.origin == Origin::restored) {
       return;
     }

@@ -8,7 +8,8 @@
 // ends. Of the first generation's, only `online` does.
 namespace edgestate::decode::shelly {
 
-/// The longest start of the levels, short of them all, that names a stored device. At least 1.
+/// How many levels name the device: the longest prefix, short of all the levels, that is a stored
+/// device's name. At least 1.
 std::size_t known_name_length(Decoding& message, Levels levels);
 
 /// Marks a device as one that has an `online` topic of its own.

@@ -29,7 +29,7 @@ struct InventoryEntry {
   std::string name;
   Standing standing = Standing::listed;
   Habits habits;
-  /// Packed.
+  /// As `Description::pack` gives it.
   std::string description;
 };
 

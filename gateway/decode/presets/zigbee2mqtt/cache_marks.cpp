@@ -7,7 +7,7 @@ namespace {
 
 constexpr Duration mark_life = std::chrono::seconds{5};
 constexpr Duration longest_start = std::chrono::minutes{1};
-/// On a device: the `online` whose mark it has used up.
+/// On a device: the time of the bridge's `online` after which its cached copy has already come.
 constexpr std::string_view copied_note = "zigbee/copied";
 
 }  // namespace

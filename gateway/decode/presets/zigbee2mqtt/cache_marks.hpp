@@ -16,7 +16,8 @@ class CacheMarks {
  public:
   /// The bridge has said `online`, and will send the cache of every device.
   void mark_all(BootTime now);
-  /// The bridge is still starting, which takes a large network longer than a mark lasts.
+  /// Makes `mark_all` last longer while the bridge is still starting, which is slow on a large
+  /// network.
   void extend(BootTime now);
   /// `kind` is a cached copy or a guess.
   void mark(std::string_view name, Evidence kind, BootTime now);

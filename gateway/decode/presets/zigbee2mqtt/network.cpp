@@ -14,8 +14,9 @@ namespace {
 constexpr std::string_view members_note = "zigbee/devices";
 constexpr std::string_view settings_note = "zigbee/settings";
 constexpr std::string_view groups_note = "zigbee/groups";
-// On a device, its last availability word: the one that the store was shown, or the one that it was
-// not. A replay comes in any order, so the settings or the inventory may yet change which is right.
+// A device's last availability word is in one of these notes, by whether the store was given it.
+// Replays come in any order, so settings or an inventory that come later may change whether it
+// counts.
 constexpr std::string_view shown_word_note = "zigbee/word";
 constexpr std::string_view unshown_word_note = "zigbee/word?";
 
@@ -170,7 +171,8 @@ Network::Members Network::next_members(const std::vector<InventoryEntry>& entrie
     }
   }
   for (const auto& [name, member] : members_) {
-    // Of one that went while the gateway was away, nothing says whether it was asked to.
+    // A device that drops out of a live inventory without its topic being cleared has left by
+    // itself. After a replayed inventory that cannot be told, so it counts as removed.
     const bool has_left = member.has_left || (!replayed && !member.was_cleared);
     if (!present.contains(member.address) && has_left) {
       next.emplace(name, Member{member.address, member.habits, /*has_left=*/true});
@@ -280,7 +282,7 @@ bool Network::believes_availability(const Member* member) const {
     return false;
   }
   if (settings_ && member == nullptr) {
-    // With no inventory, the name cannot be told from those that have availability of their own.
+    // With no inventory the address is unknown, so it may be any device that has availability on.
     return settings_->has_availability("") ||
            std::ranges::any_of(settings_->own_availability,
                                [](const auto& own) { return own.second; });

@@ -25,8 +25,8 @@ struct Member {
 
 /// One Zigbee network: its inventory, settings and groups, and their effect on the store.
 ///
-/// It keeps them in durable notes on the bridge's placeholder, and works from a copy, which the
-/// limit on a device's notes bounds.
+/// They are saved in durable notes on the bridge's placeholder. The copy held here is bounded by
+/// the limit on those notes.
 class Network {
  public:
   /// Reads the notes, the first time that it is called.
