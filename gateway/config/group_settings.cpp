@@ -74,7 +74,8 @@ GroupRule to_group(const Entry& table) {
   return group;
 }
 
-/// The store does not say which group it objects to, so this halves its way to the first.
+/// Throws for the first group that the store objects to. The store does not say which that is, so
+/// this finds it by bisection.
 void blame_group(const std::vector<Entry>& tables, const StoreSettings& settings) {
   StoreSettings trial = settings;
   std::size_t good = 0;

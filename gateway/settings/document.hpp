@@ -13,9 +13,7 @@
 
 namespace edgestate {
 
-/// A value or table in the TOML file that knows its file, line and key.
-///
-/// Asking for what it is not throws a `ConfigError`. Keys match in any letter case.
+/// Reading it as the wrong type throws a `ConfigError`. Keys match in any letter case.
 class Entry {
  public:
   /// The top of the file. Throws if it is not TOML, or has a key that is not among `keys`.

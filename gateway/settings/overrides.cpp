@@ -18,7 +18,7 @@ std::optional<Setting> pick(const std::optional<Setting>& overriding, const Entr
 std::optional<Setting> pick_secret(const std::optional<Setting>& overriding, const Entry& table,
                                    std::string_view key) {
   if (overriding && !table.find(key)) {
-    return overriding;  // so the file need not exist
+    return overriding;  // The file that `<key>_file` names need not exist then.
   }
   const auto secret = find_secret(table, key);
   return overriding ? overriding : secret;

@@ -35,7 +35,8 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-/// As "user" is of "username", or "broker_url" of "url".
+/// Whether one word starts or ends the other, as with "user" and "username", or "broker_url" and
+/// "url".
 bool one_is_part_of_other(std::string_view a, std::string_view b) {
   if (a.size() > b.size()) {
     std::swap(a, b);

@@ -64,7 +64,7 @@ std::string syntax_advice(std::string_view text, std::size_t line, std::string_v
     written = take_line(text);
   }
   std::string advice = "not valid TOML";
-  // Complaints quote what the parser saw.
+  // The parser's complaint quotes the text, so it is left out where the line may hold a secret.
   if (!has_any(lower_case(written), {"pass", "token", "@"})) {
     advice += fmt::format(" ({})", printable(complaint));
   }

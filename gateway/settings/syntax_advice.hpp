@@ -12,7 +12,7 @@ struct TextFault {
   std::string cause;
 };
 
-/// What keeps the TOML parser from being given the text at all.
+/// Finds bad encodings and line ends, which the TOML parser would report at the wrong place.
 std::optional<TextFault> find_text_fault(std::string_view text);
 
 /// Words the parser's complaint about a line, with the likely fix and without any secret on it.

@@ -33,7 +33,8 @@ Datum require_defined(Call& call) {
   return is<Undefined>(call.subject) ? call.work.fail("a value is undefined") : call.subject;
 }
 
-/// No fallback rescues what is undefined, as in Home Assistant.
+/// The subject as a number. An undefined one fails even if a default is given, as in Home
+/// Assistant.
 std::optional<double> real_subject(Call& call) {
   require_defined(call);
   if (is<std::string_view>(call.subject)) {

@@ -49,7 +49,7 @@ Datum calculate_integers(Arithmetic operation, std::int64_t left, std::int64_t r
   } else if (operation == Arithmetic::multiply) {
     overflows = __builtin_mul_overflow(left, right, &result);
   } else if (right == -1) {
-    // Apart, because the processor traps on the lowest integer divided by -1.
+    // A case of its own, because the processor traps on the lowest integer divided by -1.
     overflows = operation == Arithmetic::floor_divide && __builtin_sub_overflow(0, left, &result);
   } else {
     // Python rounds a quotient down, where C++ rounds it towards zero.

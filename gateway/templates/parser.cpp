@@ -162,7 +162,7 @@ Parser::Index Parser::expression() {
   Index node = disjunction();
   while (scanner_.accept("if")) {
     Children parts{disjunction(), node};
-    // A chain of `else` is no deeper than one of `elif`.
+    // A chain of `else` becomes one flat node, as `elif` does, so that it adds no depth.
     while (parts.size() % 2 == 0 && scanner_.accept("else")) {
       parts.push_back(disjunction());
       if (scanner_.accept("if")) {

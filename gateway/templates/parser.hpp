@@ -56,7 +56,8 @@ class Parser {
   std::vector<std::string_view> variables_{"value", "value_json"};
   std::size_t depth_ = 0;
   bool in_tag_ = false;
-  /// A tuple is kept as a list, which is the same only after `in`. These are the others.
+  /// The tuples that do not follow `in`. They are refused: a tuple is held as a list, and only
+  /// after `in` do the two behave alike.
   std::set<Index> tuples_;
 };
 

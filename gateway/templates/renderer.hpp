@@ -53,7 +53,7 @@ class Renderer {
   Datum payload_;
   Datum json_;
   std::size_t payload_steps_left_ = 0;
-  /// What the last run was allowed.
+  /// The steps that the last run was allowed, out of `payload_steps_left_`.
   std::size_t steps_lent_ = 0;
   Workspace work_;
   const Template* program_ = nullptr;
