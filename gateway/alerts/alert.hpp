@@ -48,8 +48,8 @@ class AlertListener {
 
 namespace alerts {
 
-/// The kind of the records that hold the firing alerts and the outboxes. They are of one kind so
-/// that an alert and its notification reach the disk together.
+/// The kind of the saved records of both firing alerts and outboxes. They share a kind so that an
+/// alert and its notification reach the disk together.
 inline constexpr std::string_view record_kind = "alerts";
 
 /// Writes the members of an alert's JSON object.

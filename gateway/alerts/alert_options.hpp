@@ -32,12 +32,12 @@ struct LimitRule {
   std::string name;
   /// Globs of device ids.
   std::vector<std::string> match{"*"};
-  /// A glob.
+  /// A glob of field names.
   std::string field;
   std::optional<Bound> above;
   std::optional<Bound> below;
   std::optional<std::variant<bool, double, std::string>> equals;
-  /// The key `for`.
+  /// How long the rule must be broken before it fires: the key `for`.
   Duration hold{};
 };
 

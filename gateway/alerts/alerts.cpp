@@ -25,7 +25,8 @@ constexpr std::size_t most_battery_fields = 1024;
 /// A reading may go stale between two reports without starting a rule's `for` again.
 constexpr Duration limit_patience = std::chrono::hours{1};
 
-// The store does not tell when an id that is no device is muted or retired.
+// Bridges and removed devices are polled, as the store announces a mute or a retirement only for a
+// listed device.
 constexpr Duration bridge_recheck = std::chrono::seconds{5};
 constexpr Duration slow_recheck = std::chrono::minutes{1};
 constexpr Terms orphan_terms{.recheck = slow_recheck};
@@ -38,8 +39,8 @@ Subject subject_of(std::string_view device, std::string_view rule, std::string_v
   return {std::string(device), std::string(rule), std::string(field)};
 }
 
-/// Many devices give a battery's voltage under the name that others use for its charge. Where no
-/// unit tells them apart, a decimal point does.
+/// Whether a battery reading is a charge, since many devices give a voltage under the same name.
+/// Where there is no unit, a number with a decimal point is taken for a voltage.
 bool is_percentage(const Reading& reading, const Description& description) {
   if (const auto unit = description.units.find(reading.name); unit != description.units.end()) {
     return unit->second == "%";
@@ -144,7 +145,8 @@ void Alerts::on_rename(std::string_view from, const DeviceView& device) {
 void Alerts::on_remove(const DeviceView& device, Removal cause) {
   const bool let_go = cause == Removal::evicted || cause == Removal::expired;
   for (const Subject& subject : tracker_.subjects_of(device.id())) {
-    // The freezer is no less warm for that. A death is told by the event of the removal.
+    // A limit's alert outlasts an evicted or expired device, since nothing shows that the reading
+    // has recovered. The `not_reporting` alert ends, as the `removed` event takes its place.
     const bool outlasts = let_go && !subject.field.empty();
     observe(subject, outlasts ? Finding::gone : Finding::unwatched, orphan_terms, device.now());
   }
@@ -153,7 +155,7 @@ void Alerts::on_remove(const DeviceView& device, Removal cause) {
 void Alerts::on_bridge(std::string_view bridge, bool online, BootTime now) {
   assess_bridge(bridge, now);
   if (online) {
-    // The devices that stay away now have only themselves to blame.
+    // The bridge no longer explains its devices' silence, so those still away need alerts.
     request_sweep(now);
   }
 }
@@ -240,11 +242,12 @@ void Alerts::assess_limits(const DeviceView& device) {
   const std::optional<BootTime> muted_until = device.muted_until();
   const bool muted = muted_until.has_value();
   if (muted && *muted_until != muted_forever) {
-    // A reading that comes only on change may still break a limit by then.
+    // Look again when the mute ends: a device that reports only changes may not send its bad
+    // reading again.
     request_sweep(*muted_until);
   }
 
-  // What is left of `tracked` after this has no fresh reading.
+  // This takes each subject with a fresh reading out of `tracked`. The loop below does the rest.
   device.for_each_reading([&](const Reading& reading) {
     if (!reading.fresh || muted) {
       return;
@@ -346,13 +349,14 @@ bool Alerts::is_muted(std::string_view id, BootTime now) const {
 }
 
 Terms Alerts::lasting_trouble() const {
-  // Never zero, so that the store has told the whole of a change before an alert fires on it.
+  // The hold is never zero, so that an alert cannot fire halfway through the store's callbacks for
+  // one change.
   return {.hold = std::max(hold_, Duration{1}), .damps_flapping = true};
 }
 
 void Alerts::observe(const Subject& subject, Finding finding, const Terms& terms, BootTime now,
                      const alerts::Tracker::Describe& describe) {
-  // A flood of strangers must not crowd out the devices that the user has pinned.
+  // Pinned devices get extra room, so that a flood of other devices cannot crowd out their alerts.
   const bool tracked =
       tracker_.observe(subject, finding, terms, now, describe) ||
       (store_.pins(subject.device) &&

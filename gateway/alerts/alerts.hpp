@@ -27,7 +27,7 @@ class Alerts : private ChangeListener, private AlertListener {
   Alerts(const Alerts&) = delete;
   Alerts& operator=(const Alerts&) = delete;
 
-  /// Says that the broker has not been reached yet. The store tells when it is.
+  /// Marks the broker as away at start-up, until the store reports a connection.
   void await_broker() { broker_connected_ = false; }
   void reconfigure(const AlertOptions& options, BootTime now);
   /// Says how a part of the gateway is doing, such as the "disk". `cause` is for a bad finding.
@@ -48,7 +48,7 @@ class Alerts : private ChangeListener, private AlertListener {
     alerts::Finding finding = alerts::Finding::unknown;
     std::string cause;
   };
-  /// A walk over every device, for trouble that no change has pointed to.
+  /// A walk over every device, to find trouble that the store has not announced.
   struct Sweep {
     std::string after;
     std::uint64_t visited = 0;

@@ -12,7 +12,8 @@
 
 namespace edgestate::alerts {
 
-/// Finds the globs that a text fits, trying only those whose start, up to the first `*`, it has.
+/// Finds the globs that match a text. A glob's "start" is its part before the first `*`, and only
+/// globs whose start is a prefix of the text are tried.
 template <typename Item>
 class GlobIndex {
  public:
@@ -39,7 +40,8 @@ class GlobIndex {
 
   template <typename Visit>
   void for_each_match(std::string_view text, const Visit& visit) const {
-    // Every start that the text has is also a start of the last one that sorts before the text.
+    // Find the last start that sorts at or before the text. Any start that is a prefix of the text
+    // is a prefix of that one too, so following `shorter` visits them all.
     std::size_t end = startless_;
     if (!text.empty() && openings_.test(opening_of(text))) {
       end =
@@ -58,7 +60,7 @@ class GlobIndex {
     std::string start;
     std::string glob;
     Item item;
-    /// One past the nearest earlier entry whose start begins this one's, or 0.
+    /// One past the index of the nearest earlier entry whose start is a prefix of this one's, or 0.
     std::size_t shorter = 0;
   };
 
@@ -71,11 +73,11 @@ class GlobIndex {
     return static_cast<unsigned char>(text.front());
   }
 
-  /// By `start`.
+  /// Sorted by `start`.
   std::vector<Entry> entries_;
   /// How many globs begin with `*`. They come first.
   std::size_t startless_ = 0;
-  /// The first bytes of the others. Most texts are turned away by these alone.
+  /// The first byte of every other glob. Most texts are ruled out by this alone.
   std::bitset<256> openings_;
 };
 

@@ -14,10 +14,11 @@ namespace {
 constexpr Duration look_period{500};
 // A large fleet is counted less often, so that counting takes a fixed, small share of the CPU.
 constexpr std::uint64_t visits_per_millisecond = 20;
-// Devices that are online only by a retained message would be problems until it is replayed.
+// The wait after connecting. Until the broker has replayed its retained "online" messages, their
+// devices would be counted as problems.
 constexpr Duration replay_allowance{1000};
 
-/// It lists as many of the devices as fit.
+/// A group's summary, with as many ids of problem devices as fit in `most_bytes`.
 std::string summary_json(const alerts::Tally& tally, std::size_t most_bytes) {
   constexpr std::string_view closing = "]}";
   std::string json = fmt::format(R"({{"ok":{},"online":{},"problems":{},"devices":[)",
@@ -109,7 +110,7 @@ void GroupSummaries::on_broker(bool connected, BootTime now) {
   }
 }
 
-// Returns whether there was room for all of it.
+// Returns false if the queue to the broker was full, so that it must be tried again.
 bool GroupSummaries::publish_changes() {
   if (options_.home_assistant && !gateway_announced_) {
     gateway_announced_ = publisher_.publish(home_assistant::gateway_sensor(options_.prefix)) &&

@@ -26,7 +26,7 @@ class GroupSummaries : private ChangeListener {
   GroupSummaries(const GroupSummaries&) = delete;
   GroupSummaries& operator=(const GroupSummaries&) = delete;
 
-  /// Does a slice of due work, and returns whether more is due. Call it as `Store::maintain`.
+  /// Does a slice of due work, and returns whether more is due.
   bool step(BootTime now);
 
   /// Takes note of a retained topic, so that a summary left by an earlier run can be cleared.
@@ -49,7 +49,7 @@ class GroupSummaries : private ChangeListener {
   Publisher& publisher_;
   std::string topic_stem_;
 
-  /// By topic level, what the broker holds. Empty where that is not known.
+  /// The summary that the broker retains for each group, by topic level. Empty if it is unknown.
   std::map<std::string, std::string, std::less<>> published_;
   std::optional<alerts::ProblemCount> count_;
   bool connected_ = false;

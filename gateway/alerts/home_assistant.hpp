@@ -17,7 +17,7 @@ Publication gateway_sensor(std::string_view prefix);
 Publication problems_sensor(std::string_view prefix);
 Publication problem_count(std::string_view prefix, std::uint64_t problems);
 
-/// A problem sensor that follows the group's summary. Its empty payload would remove the sensor.
+/// A problem sensor that follows the group's summary. An empty payload on its topic removes it.
 Publication group_sensor(std::string_view prefix, std::string_view level);
 
 }  // namespace edgestate::home_assistant

@@ -13,7 +13,7 @@ constexpr int flapping_firings = 3;
 constexpr int flapping_onsets = 6;
 constexpr Duration short_recovery = std::chrono::minutes{10};
 constexpr Duration least_settling_time = std::chrono::minutes{1};
-/// How long an alert outlasts its device.
+/// How long an alert goes on firing after its device was evicted or has expired.
 constexpr Duration orphan_life = std::chrono::days{7};
 
 }  // namespace
@@ -126,7 +126,7 @@ Transition Lifecycle::withdraw() {
 }
 
 bool Lifecycle::waited(BootTime from, Duration length, BootTime now) {
-  // A message's time of arrival may be a little earlier than `from`.
+  // A zero length passes at once, even if `now`, a message's arrival, is a little before `from`.
   if (length == Duration{} || now >= from + length) {
     return true;
   }
@@ -134,7 +134,8 @@ bool Lifecycle::waited(BootTime from, Duration length, BootTime now) {
   return false;
 }
 
-// Well beyond any of the spells that did not last.
+// How long a flapping condition must stay good, or bad, to count as settled. It is well beyond the
+// longest spell seen while flapping, so that one more such spell does not end the alert.
 Duration Lifecycle::settling_time() const {
   return std::clamp(4 * longest_spell_, least_settling_time, calm);
 }

@@ -14,18 +14,18 @@ enum class Finding : std::uint8_t {
   good,
   /// There is no fresh evidence either way.
   unknown,
-  /// As `unknown`, because the store has let go of the device. It may never come back.
+  /// There is no evidence because the device was evicted or has expired. It may never come back.
   gone,
-  /// Nobody wants to know any more.
+  /// The condition no longer counts, as when its device is muted or deleted, or its rule is gone.
   unwatched,
 };
 
 enum class Phase : std::uint8_t {
   /// All is well. Recent trouble is remembered, to recognise flapping.
   idle,
-  /// It is bad, but has not been so for the hold.
+  /// The condition is bad, but has not yet lasted for `Terms::hold`.
   pending,
-  /// People have been told.
+  /// The alert has been raised, and has not ended.
   firing,
 };
 
@@ -46,7 +46,7 @@ struct Terms {
   Duration patience{};
   /// Whether a condition that keeps coming back is one alert, which lasts until it settles.
   bool damps_flapping = false;
-  /// For a condition that can change with no word of it: how often to look while it fires.
+  /// How often to check a firing condition whose changes the store does not announce.
   std::optional<Duration> recheck;
 };
 
@@ -80,7 +80,7 @@ class Lifecycle {
   Phase phase_ = Phase::idle;
   bool bad_ = false;
   bool flapping_ = false;
-  /// In the present run of trouble: how often it has fired, and how often it has turned bad.
+  /// How often the condition has fired, and how often it has turned bad, in this run of trouble.
   int firings_ = 0;
   int onsets_ = 0;
   /// The longest that it has stayed either good or bad in that run.

@@ -38,7 +38,7 @@ bool same_word(std::string_view one, std::string_view other) {
   });
 }
 
-/// Devices say yes and no in several ways.
+/// The value as a bool. Devices also send "on", "off", "true", "false" and numbers.
 std::optional<bool> truth_in(const Value& value) {
   if (const bool* flag = std::get_if<bool>(&value)) {
     return *flag;

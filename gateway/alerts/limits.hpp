@@ -14,7 +14,7 @@
 
 namespace edgestate::alerts {
 
-/// How a value stands to a rule.
+/// The result of comparing a value with a rule.
 enum class Standing : std::uint8_t {
   breaks,
   /// Back inside the limit, but not as far as `clear`.

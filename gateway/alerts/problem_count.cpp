@@ -12,7 +12,7 @@ constexpr std::uint64_t slice_devices = 1000;
 
 ProblemCount::ProblemCount(const Store& store) : store_(&store) {
   const std::vector<GroupStats> groups = store.groups();
-  // While there is no problem to name, the store's own counts are the whole answer.
+  // With no problems there are no ids to list, so the store's counts do and no scan is needed.
   complete_ = std::ranges::all_of(groups, [](const auto& group) { return group.problems == 0; });
   for (const GroupStats& group : groups) {
     tallies_[group.name] = complete_ ? Tally{group.devices, group.online} : Tally{};

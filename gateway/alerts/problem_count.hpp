@@ -29,7 +29,7 @@ class ProblemCount {
   const std::map<std::string, Tally, std::less<>>& tallies() const { return tallies_; }
   /// How many devices it had to look at.
   std::uint64_t visited() const { return visited_; }
-  /// Whether the store's own counts have moved on from it.
+  /// Whether the store's group counts now differ from these tallies.
   bool outdated() const;
 
  private:

@@ -19,8 +19,8 @@ std::string json_text(std::string_view text);
 /// The text with `mark` and two hex digits in place of each byte other than a letter, digit or "-".
 std::string escape_bytes(std::string_view text, char mark);
 
-/// The name as one level of a topic: itself, or percent-encoded if a broker could take offence.
-/// Publishers choose group names, and a broker disconnects a client that publishes to a bad topic.
+/// The name as one level of a topic, percent-encoded unless it is plainly valid there. Publishers
+/// choose group names, and a broker disconnects a client that publishes to a bad topic.
 std::string topic_level(std::string_view name);
 
 }  // namespace alerts

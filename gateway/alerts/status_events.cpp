@@ -30,7 +30,7 @@ void StatusEvents::on_status(const DeviceView& device) {
        device.now());
 }
 
-// Without this, a problem that goes would look like one that is solved.
+// Announces the removal of a problem device, which subscribers would otherwise take for a recovery.
 void StatusEvents::on_remove(const DeviceView& device, Removal cause) {
   const bool is_gone = cause != Removal::renamed && cause != Removal::retracted;
   if (is_gone && device.problem() && (!device.facts().placeholder || cause == Removal::retired)) {

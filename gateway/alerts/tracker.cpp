@@ -63,7 +63,7 @@ bool Tracker::observe(const Subject& subject, Finding finding, const Terms& term
     track.alert = std::make_shared<const Alert>(std::move(alert));
   }
 
-  // The memory of past trouble must not take the room of present trouble.
+  // An idle track only serves to recognise flapping, so it is dropped when room gets short.
   const bool crowded = track.life.phase() == Phase::idle && count > most_tracked / 2;
   if (track.life.finished() || crowded) {
     schedule(entry, std::nullopt);
@@ -106,7 +106,8 @@ void Tracker::announce(Track& track, Alert alert, BootTime now) {
     --firing_count_;
     track.alert.reset();
   }
-  // Otherwise a power cut could leave the alert beside an older state that contradicts it.
+  // Save the device with its alert, or a power cut could restore the alert beside an older state of
+  // the device that contradicts it.
   if (!shared->device.empty()) {
     persistence_.include_device(shared->device);
   }

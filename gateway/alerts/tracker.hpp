@@ -25,14 +25,14 @@ struct Subject {
   friend auto operator<=>(const Subject&, const Subject&) = default;
 };
 
-/// Holds the lifecycle of every condition that is not simply well, within a bound. It keeps the
+/// Holds the lifecycle of each condition that is bad or was so lately, up to a limit. It keeps the
 /// firing alerts on disk, and tells its listeners of each change.
 class Tracker {
  public:
   /// Fills in the alert's text, and any value. It may correct `since`.
   using Describe = std::function<void(Alert&)>;
 
-  /// For each built-in rule, and for all of the user's rules together.
+  /// The most conditions tracked for each built-in rule, and for all of the user's rules together.
   static constexpr std::size_t most_tracked = 10'000;
 
   /// Takes up the alerts that fired when the gateway stopped. They are due at once.
@@ -57,7 +57,7 @@ class Tracker {
   bool tracks(const Subject& subject) const { return tracks_.contains(subject); }
   bool fires(const Subject& subject) const;
   std::vector<Subject> subjects_of(std::string_view device) const;
-  /// By device, rule and field.
+  /// Sorted by device, rule and field.
   std::vector<SharedAlert> firing() const;
   std::size_t firing_count() const { return firing_count_; }
 
@@ -94,7 +94,7 @@ class Tracker {
   std::set<std::pair<BootTime, Subject>> due_;
   std::map<std::string_view, std::size_t> counts_;
   std::size_t firing_count_ = 0;
-  /// Keeps apart the ids of alerts that fire within one millisecond.
+  /// Counts firings. It goes into each id, so that alerts fired in one millisecond differ.
   std::uint64_t fired_ = 0;
 };
 

@@ -86,7 +86,7 @@ std::string absence_text(const Alert& alert, const DeviceView& device, const Clo
 }
 
 std::string recovery_text(const Alert& alert, const DeviceView& device, const ClockState& clock) {
-  // A longer timeout makes a device online with no word from it.
+  // Raising a device's timeout can make it online again without any message from it.
   const std::optional<WallTime> heard_at = date_of(device.facts().last_heard, clock);
   if (heard_at && *heard_at < alert.since) {
     return "counts as online again, but has not reported since " + local_time(*heard_at);
@@ -94,7 +94,8 @@ std::string recovery_text(const Alert& alert, const DeviceView& device, const Cl
   return "is reporting again";
 }
 
-/// A bridge that is no device has an id such as "zigbee2mqtt//bridge", which looks like a typo.
+/// A bridge that is not itself a device has an id such as "zigbee2mqtt//bridge". The double slash
+/// looks like a typo, so it is left out.
 std::string bridge_label(std::string id) {
   if (const std::size_t gap = id.find("//"); gap != std::string::npos) {
     id.erase(gap, id.substr(gap) == "//bridge" ? std::string::npos : 1);

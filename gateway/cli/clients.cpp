@@ -5,7 +5,8 @@
 namespace edgestate {
 namespace {
 
-/// Each command has its own, or a variable read for one would overwrite a flag given to another.
+/// Each subcommand has its own copy. If they shared one, an environment variable read for one would
+/// overwrite a flag given to another.
 struct ClientArguments {
   client::ClientOptions options;
   client::ListFilter filter;

@@ -55,7 +55,7 @@ std::string reading_text(const Reading& reading, BootTime now) {
                      reading.fresh ? "fresh" : "stale", age, ttl_text(reading.ttl));
 }
 
-/// What the store, which starts empty, cannot show of an observation.
+/// The parts of an observation that cannot be read back from the store, which starts empty.
 struct Effect {
   explicit Effect(const Observation& observation)
       : device(observation.device),
@@ -136,7 +136,8 @@ void print_trace(const EntityTrace& trace) {
                                        : fmt::format("{} fails: {}", source, trace.failure));
 }
 
-/// Returns why the snapshot's could not be read, if that is so.
+/// Loads discovery configs from `--discovery`, or else from the snapshot. Returns why the snapshot
+/// could not be read; empty if there was no such failure.
 std::string learn_configs(const Request& request, const Config& config, Store& store,
                           Ingest& ingest, BootTime now) {
   if (request.discovery) {
@@ -176,13 +177,14 @@ int explain_message(const Request& request) {
   Ingest ingest(store, config.sources, clock.state(),
                 [&](const Publication& publication) { published.push_back(publication.topic); });
   const std::string unread_configs = learn_configs(request, config, store, ingest, now);
-  // A message that no source takes, so that what the configs list is not taken for an effect.
+  // A dummy message first, so that the devices that the configs list are added now, and not taken
+  // for effects of the real message.
   ingest.take({.topic = "$", .arrived = now});
   std::vector<EntityTrace> traces;
   ingest.trace_entities(traces);
   std::optional<Effect> effect;
   ingest.observe([&](const Observation& observation) {
-    // Bookkeeping that follows is not what the message is about.
+    // Bookkeeping (`Evidence::none`) must not replace the message's real observation.
     if (!effect || observation.evidence != Evidence::none) {
       effect.emplace(observation);
     }

@@ -87,7 +87,7 @@ class Simulation {
   Fleet fleet_;
   double rate_;
   BootTime last_tick_ = boot_now();
-  /// Time with a broker.
+  /// How long it has been connected to the broker.
   Duration elapsed_{};
   double owed_ = 1;
   std::uint64_t published_ = 0;
@@ -113,7 +113,7 @@ int simulate(const SimulateFlags& flags) {
   const int devices = to_integer({flags.devices, "--devices"}, 1, 10'000'000);
   const double rate = flags.rate ? to_rate(*flags.rate) : devices / 2.0;
 
-  // The gateway's own id and status topic would knock it off the broker, or speak for it.
+  // Drop the gateway's client id, which would disconnect the gateway, and its status topic.
   LinkOptions options = flags.config.load().mqtt;
   options.client_id.clear();
   options.status_topic.clear();

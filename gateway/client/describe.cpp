@@ -54,7 +54,7 @@ std::string unit_of(Json meta) {
   return unit.empty() ? "" : " " + unit;
 }
 
-/// Empty where the id says as much.
+/// The device's name. Empty if its id already ends with it.
 std::string own_name(Json device) {
   const std::string name = info_at(device, "name");
   return text_at(device, "id").ends_with("/" + name) ? "" : name;

@@ -19,9 +19,9 @@ std::string text_at(Json object, std::string_view key);
 /// Each member as `name=value`, with the values spelt as `set` takes them.
 std::string describe_fields(Json fields);
 
-/// "silent (timeout)", from a device or a status event.
 bool is_problem(Json device);
 
+/// "silent (timeout)", from a device or a status event.
 Cell describe_status(Json holder);
 
 /// A device as one row under `list_heading`.

@@ -224,7 +224,7 @@ Guard::Ending Guard::finish() const {
   int status = 0;
   checked(waitpid(keeper_, &status, 0), "cannot wait for the command");
   Ending ending{.exit_code = exit_code_of(status)};
-  // If the keeper left orders unread, the first try only says so.
+  // If the keeper left orders unread, the first `recv` fails with a reset, so try again.
   if (recv(socket_, &ending.stopped_by_deadline, sizeof(bool), MSG_DONTWAIT) < 0) {
     recv(socket_, &ending.stopped_by_deadline, sizeof(bool), MSG_DONTWAIT);
   }

@@ -102,7 +102,7 @@ class Hold {
     try {
       send("DELETE");
     } catch (const std::exception&) {
-      // One that is not given back runs out.
+      // A hold that is not given back runs out by itself.
     }
   }
 
@@ -199,7 +199,7 @@ int run_under_lease(const ClientOptions& options, const LeaseOptions& lease,
     setenv(lease_variable, hold.id().c_str(), /*overwrite=*/1);
     setenv(fence_variable, std::to_string(hold.fence()).c_str(), /*overwrite=*/1);
 
-    // When in the wait the lease began is not known, so renew it first.
+    // The lease may have been granted at any time during the wait, so renew it to know its end.
     const BootTime deadline = hold.renew() + timing.stop_after;
     if (deadline <= boot_now()) {
       throw Failure(Exit::lease_lost, "the gateway answers too slowly; give a longer --ttl");

@@ -30,7 +30,7 @@ bool is_any_of(const std::string& text, const std::array<const char*, 4>& words)
                              [&](const char* word) { return strcasecmp(text.c_str(), word) == 0; });
 }
 
-/// Anything but a flag is text, so that a name can be "42". The gateway judges the rest.
+/// Only `watch` and `retired` are booleans. Other values go as text, so that a name can be "42".
 void append_setting(std::string& body, std::string_view key, const std::string& value) {
   const bool is_flag = key == "watch" || key == "retired";
   if (value.empty()) {

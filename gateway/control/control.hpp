@@ -9,7 +9,7 @@
 namespace edgestate {
 
 /// Desired state and leases. Make it once the store has been restored, and before the broker is
-/// connected. No snapshot may finish after it has gone.
+/// connected. A snapshot's callbacks use it, so none may finish after it is destroyed.
 class Control {
  public:
   explicit Control(const control::Environment& environment)

@@ -10,9 +10,9 @@ namespace edgestate::control {
 /// The end of a TTL, in a form that means something after a restart or a reboot.
 struct Deadline {
   std::string boot_id;
-  /// On that boot's clock.
+  /// On the clock of the boot that `boot_id` names.
   BootTime at;
-  /// None if the date could not be believed.
+  /// None if the clock was not synchronised.
   std::optional<WallTime> date;
   Duration ttl{};
 

@@ -26,10 +26,11 @@ Refusal no_way_to(std::string_view id) {
                       printable(id))};
 }
 
-/// It ends with the first of its values, so that the broker drops it even if the gateway has died.
+/// The message expires with the first of its values, so that the broker drops it even if the
+/// gateway has died.
 Publication message_of(const CommandTopic& command, const DesiredValues& values,
                        const Environment& environment) {
-  // A broker on a 32-bit system adds the lifetime to the date.
+  // A broker on a 32-bit system adds the lifetime to the date, which a longer one could overflow.
   constexpr Duration longest_lifetime = std::chrono::days{365};
   Duration left = forever;
   for (const DesiredValue& value : values) {

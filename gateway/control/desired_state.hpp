@@ -16,13 +16,13 @@
 
 namespace edgestate::control {
 
-/// Bounds the little that is kept for each of them outside the cap.
+/// The most devices with desired values. Each has a `Delivery`, which is outside the store's cap.
 inline constexpr std::size_t most_desired_devices = 10'000;
 
 /// Takes desired values to their devices, and drops them when they are reported or run out.
 ///
-/// The values are in the store. A listener may not change that, so whatever happens to a device
-/// only books it a visit, and `step` pays the visits.
+/// The values are in the store, which a listener may not change. So a change to a device only
+/// schedules a "visit" to it, and `step` makes the visits.
 class DesiredState : public ChangeListener {
  public:
   using Done = std::function<void(const std::optional<Refusal>&)>;
@@ -38,9 +38,11 @@ class DesiredState : public ChangeListener {
   void write(std::string_view id, DesiredPatch patch, std::optional<std::string_view> lease_id,
              Done done);
 
-  /// The broker holds a command that this gateway retained for the device, which may be left over.
+  /// Takes note of a command that this gateway retained for the device, so that a leftover from an
+  /// earlier run can be cleared.
   void notice_retained(std::string_view id);
-  /// Looks for a device or a bridge that announces itself, even if it seemed online all along.
+  /// Sends values again when their device or its bridge announces "online", even if it seemed
+  /// online all along: it may have restarted.
   void notice(const Observation& observation);
   /// The devices' lease has ended, or is no longer in doubt.
   void notice_lease(std::span<const std::string> devices);
@@ -62,10 +64,11 @@ class DesiredState : public ChangeListener {
     BootTime visit_at = BootTime::max();
     /// The values of writes up to this one have been sent.
     std::uint64_t sent_through = 0;
-    /// Of the last message, which may still wait for the broker, and `sent_through` without it.
+    /// The permit of the last message, which may still be queued for the broker, and what
+    /// `sent_through` goes back to if that message is taken back.
     std::shared_ptr<Permit> permit;
     std::uint64_t sent_before_permit = 0;
-    /// `epoch_` when they were sent.
+    /// `epoch_` when the values were last sent.
     std::uint64_t epoch = 0;
     BootTime last_bridge_resend;
     /// How many values were kept back at the last visit.
@@ -73,9 +76,9 @@ class DesiredState : public ChangeListener {
     bool online = false;
     /// The device may have missed what was sent.
     bool resend = false;
-    /// Values have gone since the last message.
+    /// Values have been dropped since the last message, so a retained one must be rewritten.
     bool shrunk = false;
-    /// Where a retained message stands.
+    /// The topic of the retained message on the broker. Empty if there is none.
     std::string retained_topic;
     /// The names that the device has reported since the last visit.
     std::set<std::string> reported;
@@ -117,9 +120,9 @@ class DesiredState : public ChangeListener {
   std::set<std::pair<BootTime, std::string_view>> visits_;
   /// While every device is being visited, the last one so far.
   std::optional<std::string> round_after_;
-  /// When to send again to the devices behind which bridge.
+  /// Planned resends: when, and to the devices behind which bridge.
   std::set<std::pair<BootTime, std::string>> bridge_resends_;
-  /// Those that have come due in this round of visits, by bridge.
+  /// The resends that are due in this round of visits, by bridge.
   std::map<std::string, BootTime, std::less<>> resending_behind_;
 
   std::uint64_t last_write_ = 0;

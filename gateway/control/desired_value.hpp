@@ -17,14 +17,14 @@ struct DesiredValue {
   Deadline deadline;
   /// Numbers the request that set it. Later requests have higher numbers.
   std::uint64_t write = 0;
-  /// Of the lease that it ends with; 0 for none.
+  /// The fence of the lease that the value ends with; 0 for none.
   std::uint64_t fence = 0;
 
   /// The field that reports it: the path, joined with dots.
   std::string name() const;
 };
 
-/// In the order of their paths, of which none leads through another.
+/// Sorted by path. No path is a prefix of another.
 using DesiredValues = std::vector<DesiredValue>;
 
 /// Adds the values, which take the place of those that they clash with.

@@ -24,7 +24,7 @@ void Disk::save(Snapshotter::Done done) {
 
 void Disk::save_soon() {
   if (std::exchange(saving_soon_, true)) {
-    // The write under way may have passed this change by.
+    // The write under way may have missed this change.
     save_again_ = true;
     return;
   }

@@ -13,7 +13,7 @@ class Disk {
 
   /// Throws `Refusal` if too many requests wait. Call it before changing anything.
   void check_room() const;
-  /// Calls `done` once every change to them is on disk, or cannot be.
+  /// Calls `done` once every change to the records is on disk, or the save has failed.
   void save(Snapshotter::Done done);
   /// For a change that nobody waits for, but that a crash should not undo.
   void save_soon();

@@ -12,7 +12,7 @@
 namespace edgestate::control {
 
 using Element = simdjson::dom::element;
-/// Of a repeated key, the last.
+/// An object's members. A repeated key has its last value.
 using Members = std::map<std::string_view, Element>;
 
 /// The members of a request's body, which live in `parser`. Throws `Refusal`, which shows

@@ -11,7 +11,7 @@ LeaseTable::LeaseTable(const Environment& environment) : environment_(environmen
   SavedLeases saved = read_leases(environment_);
   last_fence_ = saved.last_fence;
   for (LeaseRecord& record : saved.leases) {
-    // A snapshot can hold a lease and miss the end of the one before it.
+    // A snapshot can hold both a lease and the ended one that it replaced. The newer comes first.
     const auto is_leased = [this](const std::string& device) {
       return by_device(device) != nullptr;
     };
@@ -19,7 +19,7 @@ LeaseTable::LeaseTable(const Environment& environment) : environment_(environmen
       erase_lease(environment_, record.fence);
       continue;
     }
-    // It may have been renewed just before the gateway stopped, which may have been just now.
+    // Renewals are not saved, and the last may have been a moment ago, so allow the whole TTL.
     const Duration ttl = record.deadline.ttl;
     const bool in_doubt = record.deadline.exact(environment_.clock).value_or(now) <= now;
     insert(
@@ -100,7 +100,7 @@ Lease& LeaseTable::insert(Lease lease) {
   return kept;
 }
 
-// Keeping up with the date in milliseconds lets fences go on growing after the file is lost.
+// A fence is at least the date in milliseconds, so that fences go on rising if the file is lost.
 std::uint64_t LeaseTable::next_fence(BootTime now) const {
   const std::int64_t date = environment_.clock.to_wall(now).time_since_epoch().count();
   return std::max(last_fence_ + 1, static_cast<std::uint64_t>(std::max<std::int64_t>(date, 0)));

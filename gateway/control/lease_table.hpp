@@ -17,8 +17,8 @@ namespace edgestate::control {
 struct Lease {
   LeaseRecord record;
   BootTime ends = BootTime::max();
-  /// The TTL that is known to be on disk. A holder is never promised more, as a restart allows it
-  /// no more. Zero until the lease has been saved.
+  /// The TTL that is known to be on disk. A holder is never promised more, since that is all the
+  /// lease would get after a restart. Zero until the lease has been saved.
   Duration saved_ttl{};
   /// Restored, and it may have run out while the gateway was down.
   bool in_doubt = false;

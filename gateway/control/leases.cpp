@@ -205,7 +205,8 @@ Refusal Leases::paused() const {
                       left.count())};
 }
 
-// If it did run out, the lease that took its place may be among those forgotten.
+// During the pause after a salvage, a lease in doubt cannot be confirmed: it may have run out, and
+// the record of its successor may have been lost.
 void Leases::check_may_confirm(const Lease& lease) const {
   if (paused_until_ && lease.in_doubt) {
     throw Refusal(Refusal::Kind::busy, paused().what());
@@ -228,7 +229,7 @@ void Leases::confirm(Lease& lease) {
 }
 
 void Leases::extend(Lease& lease, Duration ttl) {
-  // The clock counts whole milliseconds, so up to one has gone already.
+  // The extra millisecond makes up for `now` being rounded down.
   table_.set_end(lease, environment_.now() + ttl + Duration{1});
   confirm(lease);
 }
@@ -247,8 +248,8 @@ void Leases::end(const Lease& lease) {
   queue_due_ = BootTime::min();
 }
 
-// A waiter keeps those behind it from all of its devices, free ones too. Otherwise a stream of
-// small requests could starve a large one.
+// A waiter reserves all of its devices, free ones too, against those behind it. Otherwise a stream
+// of small requests could starve a large one.
 void Leases::serve_queue() {
   const BootTime now = environment_.now();
   queue_due_ = BootTime::max();

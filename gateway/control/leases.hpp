@@ -60,7 +60,7 @@ class Leases {
   Ticket reenter(std::string_view id, const LeaseRequest& request, Answer answer);
   /// A TTL can be raised but not lowered, since other holds may count on it.
   Ticket renew(std::string_view id, std::optional<Duration> ttl, Answer answer);
-  /// Gives back one hold. `done` is called once the disk has had its chance.
+  /// Gives back one hold. `done` is called once the save has ended, whether or not it succeeded.
   void release(std::string_view id, std::function<void()> done);
   /// Ends the lease on this device with all its holds, without its id. `done` is called once that
   /// is on disk, or cannot be.

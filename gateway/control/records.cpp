@@ -20,7 +20,7 @@ constexpr std::string_view last_fence_key = "last";
 constexpr std::string_view salvage_mark_key = "salvaged";
 // Format 1 kept each record as the one note of a placeholder, whose id was this and the key.
 constexpr std::string_view lease_prefix = "edgestate//lease/";
-// Each report from the device has its note parsed.
+// Bounded, since the note is parsed on each report from the device.
 constexpr std::size_t most_desired_bytes = std::size_t{128} << 10;
 
 std::string encode_desired(const DesiredValues& values) {

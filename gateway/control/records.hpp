@@ -44,12 +44,13 @@ void write_lease(const Environment& environment, const LeaseRecord& lease);
 void erase_lease(const Environment& environment, std::uint64_t fence);
 void write_last_fence(const Environment& environment, std::uint64_t fence);
 
-/// A mark that leases may have been forgotten, for a run that follows before it is taken away.
+/// A saved mark that leases may have been lost in a salvage. It makes a restart during the pause
+/// that follows begin the pause again.
 bool has_salvage_mark(const Environment& environment);
 void write_salvage_mark(const Environment& environment);
 void erase_salvage_mark(const Environment& environment);
 
-/// Whether the id is of the kind under which format 1 kept leases, which stays reserved.
+/// Whether the id is one under which snapshot format 1 kept leases. Such ids stay reserved.
 bool is_lease_record(std::string_view id);
 
 }  // namespace edgestate::control

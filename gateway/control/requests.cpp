@@ -30,7 +30,7 @@ Duration duration_in(std::string_view key, std::string_view text, Duration least
   return *length;
 }
 
-/// A number is seconds.
+/// The text of a duration. A bare number means seconds.
 std::string duration_text(Element value) {
   return value.is_string() ? std::string(std::string_view(value)) : compact_json(value);
 }

@@ -8,7 +8,8 @@
 
 namespace edgestate::history {
 
-/// Where the past is saved, with what it takes to write and read its entries.
+/// The history's streams on disk, with the timeline and the renames that their keys depend on.
+/// "Saved" and "shown" dates are explained in timeline.hpp.
 struct Archive {
   Streams& streams;
   Timeline timeline;

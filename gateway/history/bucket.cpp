@@ -12,7 +12,7 @@
 namespace edgestate::history {
 namespace {
 
-/// Keeps the digits of the mean down to a thousandth of the range, as the rest only wear the disk.
+/// The mean, rounded to about a thousandth of the range. More digits would only wear the disk.
 double short_mean(const Bucket& bucket) {
   const double digits = std::log10(std::abs(bucket.mean) / (bucket.max - bucket.min)) + 4;
   const std::string text = fmt::format("{:.{}g}", bucket.mean,
@@ -38,7 +38,7 @@ std::optional<Bucket> parse_bucket(simdjson::simdjson_result<simdjson::dom::elem
   return bucket;
 }
 
-/// Serves one read for each id that the device has had.
+/// Gathers a device's buckets from several reads, one for each id that the device has had.
 class BucketReader : public StreamReader {
  public:
   BucketReader(const Archive& archive, BucketQuery query, std::size_t reads, BucketList list,
@@ -99,7 +99,7 @@ void Bucket::merge(const Bucket& other) {
   min = std::min(min, other.min);
   max = std::max(max, other.max);
   count += other.count;
-  // No sum, which could overflow, and a steady value stays exact.
+  // A running mean, because a sum could overflow, and this keeps a constant value exact.
   const double share = static_cast<double>(other.count) / static_cast<double>(count);
   mean = std::clamp(mean + (other.mean * share - mean * share), min, max);
 }

@@ -27,8 +27,8 @@ struct Bucket {
   static Bucket of(double value, std::uint64_t count) { return {value, value, value, count}; }
 
   void merge(const Bucket& other);
-  /// Writes it as a member of a saved entry. Only a part of a quarter needs its count and the whole
-  /// of its mean, for merging with the rest.
+  /// Writes the bucket as a member of a saved entry. A partial quarter also keeps its count and its
+  /// exact mean, so that it can be merged with the other parts.
   void write(JsonWriter& json, std::string_view field, bool whole_quarter) const;
 };
 

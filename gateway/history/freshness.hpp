@@ -6,8 +6,8 @@
 
 namespace edgestate::history {
 
-/// When the reading turns or turned stale. `believed` is the last answer, or `BootTime::max()` for
-/// a value that has just come.
+/// When the reading turns or turned stale. `believed` is what this last returned for the field, or
+/// `BootTime::max()` for a value that has just come.
 inline BootTime end_of_freshness(const Reading& reading, BootTime believed, BootTime now) {
   if (reading.fresh) {
     return reading.fresh_until.value_or(BootTime::max());

@@ -83,7 +83,7 @@ bool History::step_saved(BootTime now) {
   return saved_->buckets.step(now);
 }
 
-// At the same time as the buckets are saved, so that all of it goes into one write.
+// Housekeeping. It runs when the buckets are saved, so that all of it goes into one disk write.
 void History::begin_quarter(BootTime now) {
   history::Archive& archive = saved_->archive;
   archive.timeline.save(now);
@@ -176,7 +176,7 @@ void History::review(const DeviceView& device) {
 
 void History::on_add(const DeviceView& device) {
   if (saved_) {
-    // An expected device has been watched since before it came.
+    // An expected device already has an outage for being missing, so its uptime starts earlier.
     if (!saved_->outages.is_open(device.id())) {
       saved_->arrivals.add(device.id(), saved_->archive.timeline.saved(device.now()));
     }
@@ -205,7 +205,7 @@ void History::on_rename(std::string_view from, const DeviceView& device) {
   // What was saved in this very millisecond still has the old id.
   renames->add(persistence_.records(rename_records), from, device.id(),
                archive.timeline.saved(device.now()) + Duration{1});
-  // The new id may have been missing.
+  // End any outage that the new id had while it was expected but missing.
   saved_->outages.remove(device, Removal::renamed);
   archive.renames = renames;
   saved_->outages.rename(from, device.id());

@@ -32,7 +32,7 @@ class History : private ChangeListener {
   bool step(BootTime now);
   /// No call of `step` has work before this time, unless the store or the clock changes.
   BootTime next_due() const;
-  /// Hands over what is unfinished. Call it before the last snapshot.
+  /// Queues the unfinished buckets and the timeline for saving. Call it before the last snapshot.
   void finish(BootTime now);
 
   history::RecentPoints& recent() { return recent_; }

@@ -12,11 +12,12 @@ namespace edgestate::history {
 namespace {
 
 constexpr std::size_t devices_in_slice = 16;
-/// As multiples of the fields: late readings start a pass at the first, and are left out at the
-/// second.
+/// Limits on open buckets, as multiples of `most_fields_`. Late readings add buckets: past the
+/// first limit a saving pass starts early, and at the second they are dropped.
 constexpr std::size_t buckets_to_start_pass = 2;
 constexpr std::size_t most_buckets = 4;
-/// Shorter than a quarter, and a prime, so that passes a whole number of quarters apart differ.
+/// A late part of a quarter is keyed by its pass's time modulo this. It is under a quarter, so the
+/// key stays in its quarter, and prime, so passes whole quarters apart get different keys.
 constexpr Duration late_key_cycle{399'989};
 
 std::optional<double> double_in(const Value& value) {
@@ -224,7 +225,7 @@ void OpenBuckets::restart(BootTime now) {
   saved_until_ = quarter_of(now);
 }
 
-// Saves the buckets that end by `before`, and lets go of the fields that have no more.
+// Saves the buckets that end by `before`, and stops following stale fields with none left.
 void OpenBuckets::save(const std::string& id, BootTime before, BootTime now) {
   const auto found = devices_.find(id);
   if (found == devices_.end()) {
@@ -272,7 +273,7 @@ void OpenBuckets::save_quarter(const std::string& id, Fields& fields, BootTime s
 
   const Timeline& timeline = archive_.timeline;
   const WallTime date = timeline.saved(from);
-  // The time in which the machine was off may have no saved dates.
+  // Skip a bucket from a time when the machine was off, if no saved date maps to that time.
   if (timeline.dates().shown(date) == timeline.shown(from)) {
     archive_.streams.put(Stream::buckets,
                          {archive_.key(id, date), timeline.saved(to), std::move(body)});

@@ -17,7 +17,7 @@ namespace edgestate::history {
 /// Gathers numeric readings into buckets, and saves each when its quarter of an hour is over.
 ///
 /// Fields are followed as they appear, up to a limit, and until they have been stale for a quarter.
-/// Some more room is kept for those that someone asks for. Once the limit is reached, a message
+/// Some more room is kept for fields that a client asks for. Once the limit is reached, a message
 /// from a device that is not followed costs one look-up.
 class OpenBuckets {
  public:
@@ -37,9 +37,9 @@ class OpenBuckets {
 
   /// Saves a slice of the buckets whose time is over, and returns whether more are due.
   bool step(BootTime now);
-  /// Saves all, the unfinished ones too.
+  /// Saves every bucket, the unfinished ones too.
   void finish(BootTime now);
-  /// Goes on after `finish`, once a step of the clock has moved the quarters.
+  /// Resumes after `finish`, when setting the clock has moved the boundaries of the quarters.
   void restart(BootTime now);
   /// The start of the quarter that `at` is in.
   BootTime quarter_of(BootTime at) const;

@@ -107,7 +107,7 @@ void list_outages(const Archive& archive, OutageFilter filter,
   if (!filter.kinds.empty() || !filter.group.empty()) {
     query.admits = BodyFilter(filter);
   }
-  // With a subject, the read passes over the index alone.
+  // A device that was never renamed is saved under one id, so the index alone can filter by it.
   if (archive.renames->all_ids(filter.device).size() == 1) {
     query.subject = filter.device;
   }

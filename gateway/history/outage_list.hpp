@@ -10,7 +10,7 @@
 
 namespace edgestate::history {
 
-/// Its dates are shown ones. Text that does not apply is empty.
+/// An outage as users see it, with corrected ("shown") dates. Text that does not apply is empty.
 struct Outage {
   OutageKind kind = OutageKind::device;
   std::string device;
@@ -22,7 +22,7 @@ struct Outage {
   std::string removed;
 };
 
-/// What is empty does not narrow the list.
+/// Empty members do not narrow the list.
 struct OutageFilter {
   /// Keep the outages that overlap this time.
   std::optional<WallTime> since;

@@ -30,7 +30,8 @@ std::string outage_body(OutageKind kind, std::optional<Presence> presence = {},
   return body;
 }
 
-/// A device that speaks only on change may have been well for weeks after it was last heard.
+/// A silent device's outage starts when it was last heard. Under `while_online` it starts with the
+/// status instead, as a device that reports only changes may have been well for weeks since.
 Moment start_of_outage(const DeviceView& device, const DeviceFacts& facts) {
   const bool fell_silent = device.presence().status == Status::silent &&
                            !device.ttl().is_while_online() && facts.last_heard &&
@@ -43,7 +44,7 @@ struct OpenEntries : StreamReader {
     entries.push_back(entry);
     return true;
   }
-  // What could not be read is opened again when the store is next reviewed.
+  // A failed read is ignored: the next review of the devices opens their outages again.
   void deliver(const std::optional<std::string>& /*failure*/) override {}
 
   std::vector<StreamEntry> entries;
@@ -174,7 +175,8 @@ void OutageTracker::open(OpenById& outages, std::string_view id, WallTime from, 
     from = std::max(from, last_end->second);
   }
   Open& outage = outages.try_emplace(std::string(id), Open{.from = from}).first->second;
-  // It keeps its first reason, which a reboot may turn from `timeout` into `unheard`.
+  // Rewrite only if the kind or status differs. The first reason is kept, because a reboot may turn
+  // `timeout` into `unheard`.
   if (!outage.body.starts_with(std::string_view(body).substr(0, body.find(R"(,"reason")")))) {
     outage.body = body;
     archive_.streams.put(Stream::outages,
@@ -189,7 +191,7 @@ void OutageTracker::close(OpenById& outages, std::string_view id, WallTime to,
     return;
   }
   Open outage = std::move(outages.extract(found).mapped());
-  // With some length, so that the next one has another key.
+  // An outage lasts at least 1 ms, so that the device's next one gets another key.
   to = std::max(to, outage.from + Duration{1});
   if (!removal.empty()) {
     outage.body.insert(outage.body.size() - 1, fmt::format(R"(,"removed":"{}")", removal));

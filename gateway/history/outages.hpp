@@ -27,8 +27,8 @@ std::optional<OutageKind> kind_of(std::string_view body);
 
 /// Turns what the store says into saved outages.
 ///
-/// A device has an outage while the store finds it at fault, muted or not. What a bridge, the
-/// broker or a stop of the gateway explains is an outage of theirs, and none of the device's.
+/// A device has an outage while the store finds it at fault, muted or not. Silence caused by a
+/// bridge, the broker or a stop of the gateway is recorded as their outage, not the device's.
 class OutageTracker {
  public:
   /// Takes up the outages that were open when the gateway stopped, and adds that stop.
@@ -44,7 +44,7 @@ class OutageTracker {
   void review_bridges(BootTime now);
   void set_broker(bool connected, BootTime now);
 
-  /// When a first connection to the broker that has not been made becomes an outage.
+  /// When the broker counts as down, if the first connection has still not been made by then.
   std::optional<BootTime> broker_due() const;
 
  private:

@@ -40,13 +40,14 @@ struct RecentPoints::Series {
   std::uint16_t oldest = 0;
   BootTime asked = BootTime::min();
   BootTime written = BootTime::min();
-  /// Of the last point.
+  /// When the last point turns or turned stale.
   BootTime fresh_until = BootTime::min();
-  // Apart, since a `Point` is a third padding.
+  // The points are held as parallel arrays, since a third of a `Point` is padding.
   std::array<std::uint8_t, points_in_series> kinds{};
   std::array<BootTime, points_in_series> times{};
   std::array<std::uint64_t, points_in_series> bits{};
-  /// Milliseconds from each point but the last until it turned stale, if it did before the next.
+  /// For each point but the last: the milliseconds until it turned stale, or `no_gap` if the next
+  /// point came first.
   std::array<std::uint32_t, points_in_series> stale_after{};
 
   std::size_t slot_of(std::size_t age_order) const {
@@ -277,7 +278,7 @@ void RecentPoints::remove(Key field) {
   }
 }
 
-// Only while every series is in use.
+// The next candidate for eviction, round robin. Call it only while every series is in use.
 RecentPoints::Series& RecentPoints::next_in_turn() {
   turn_ = (turn_ + 1) % capacity_;
   return series_[turn_];

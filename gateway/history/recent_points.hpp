@@ -15,9 +15,9 @@ namespace edgestate::history {
 /// The latest numeric readings of as many fields as fit, for charts.
 ///
 /// All memory is set aside at the start, as series of one size. Fields take free series as they
-/// come. Once none is free, only a field that someone asks for gets one, from a field that nobody
-/// has asked for lately: taking turns by recent use would leave a large fleet with no history at
-/// all. A message from a device with no series then costs one hash and one look-up.
+/// come. Once none is free, a field gets one only when a client asks for it, and takes it from a
+/// field that nobody has asked for lately. Evicting on every message would leave a large fleet with
+/// no history at all. A message from a device with no series costs one hash and one look-up.
 ///
 /// Series are known by seeded 64-bit hashes, not by names, which would take a fifth of the memory.
 class RecentPoints {
@@ -50,7 +50,7 @@ class RecentPoints {
 
   bool has_room_for_any() const { return capacity_ > 0; }
 
-  /// From now on the field is recorded, if it is numeric.
+  /// The field's chart. A numeric field that was not being recorded is from now on.
   Chart ask(const DeviceView& device, std::string_view field);
 
   /// Takes the device's new readings, if any, and notes which of its fields are fresh.
@@ -82,7 +82,7 @@ class RecentPoints {
   std::vector<Index> free_;
   /// Chains of series, by the field's key.
   std::vector<Index> buckets_;
-  /// By the device's key. Devices can share a count, so only a zero is certain.
+  /// How many series each device has, by its hash. Devices can collide, so only a zero is exact.
   std::vector<std::uint32_t> series_counts_;
   std::size_t turn_ = 0;
   unsigned turned_away_ = 0;

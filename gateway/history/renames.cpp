@@ -15,7 +15,7 @@ constexpr std::size_t most_renames = 4096;
 
 }  // namespace
 
-// Of the links of one id, the first that ends after `at` is the one that held then.
+// An id may have several links. The one in force at `at` is the first to end after it.
 std::string_view Renames::follow(const Links& links, std::string_view id, WallTime at) {
   const Link* held = nullptr;
   for (auto [link, end] = links.equal_range(id); link != end; ++link) {

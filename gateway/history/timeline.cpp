@@ -14,9 +14,10 @@ namespace {
 
 constexpr std::string_view timeline_key = "timeline";
 constexpr std::size_t most_eras = 64;
-/// Less is the jitter of reading two clocks.
+/// A smaller difference is only the jitter of reading two clocks, and not a step.
 constexpr Duration least_step{100};
-/// Saved dates never go back, so they follow a clock that may be wrong only this far at a time.
+/// The furthest that saved dates jump ahead to follow an unsynchronised clock. They can never go
+/// back, so a wrong jump would be permanent.
 constexpr Duration longest_untrusted_skip = std::chrono::days{1};
 
 Duration milliseconds_in(simdjson::dom::element number) {
@@ -145,7 +146,8 @@ void Timeline::follow(const ClockState& clock, BootTime now) {
   save(now);
 }
 
-// So that the file's views, which know no corrections, show true dates from here on.
+// Starts an era whose saved dates equal the shown ones. The file's SQL views apply no corrections,
+// so this makes them show true dates from here on.
 void Timeline::skip_to_shown_date(BootTime now) {
   const WallTime date = shown(now);
   eras_.back().end = date - eras_.back().correction;
@@ -198,7 +200,7 @@ WallTime Timeline::saved(Moment moment) const {
   if (moment.kind() != Moment::Kind::dated) {
     return saved(moment.boot_time());
   }
-  // It is from an earlier boot, whose dates may be ahead of this boot's clock.
+  // A dated moment is from an earlier boot, so it takes that boot's correction, not this one's.
   const std::size_t earlier = eras_.size() - eras_of_boot_;
   return earlier == 0 ? moment.wall_time() : moment.wall_time() - eras_[earlier - 1].correction;
 }

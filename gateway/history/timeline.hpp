@@ -9,9 +9,9 @@
 #include "storage/snapshot/records.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 
-// The past is saved under dates that only move forward, whatever the machine's clock does. They
-// are the true dates as long as that clock is right. When it is set, the saved dates stay as they
-// are, and a correction turns them into the dates that users are shown.
+// History is written under "saved" dates, which only move forward, whatever the machine's clock
+// does. They are the true dates as long as that clock is right. When it is set, the saved dates
+// stay as they are, and a correction turns them into the "shown" dates that users see.
 
 namespace edgestate::history {
 
@@ -41,7 +41,8 @@ class Timeline {
   Timeline(Records& records, const ClockState& clock, const std::optional<LastRun>& last_run,
            BootTime now);
 
-  /// So that a time without history is not later taken for one in which the gateway did not run.
+  /// Erases the timeline while history is off. Otherwise that time would later be recorded as an
+  /// outage of the gateway.
   static void forget(Records& records);
 
   bool has_stepped(const ClockState& clock, BootTime now) const;

@@ -127,7 +127,7 @@ std::span<const Downtimes::Entry> Downtimes::of_subject(const std::vector<Entry>
 }
 
 Duration Downtimes::seen_in(Span span, std::span<const Entry> bridge_down) const {
-  // A clock that stands still while the gateway is blind.
+  // Maps a date to a clock that stops during `blind_`, so that a difference is time observed.
   const auto seeing_time = [&](WallTime at) {
     const auto next = std::ranges::upper_bound(blind_, at, {}, &Entry::to);
     const WallTime stopped = next == blind_.end() ? at : std::min(at, next->from);

@@ -21,7 +21,7 @@ class Arrivals {
 
   explicit Arrivals(Records& records) : records_(records) {}
 
-  /// All dates are saved ones.
+  /// `at`, like every date in this class, is a saved date (see timeline.hpp).
   void add(std::string_view id, WallTime at);
   std::optional<WallTime> find(std::string_view id) const;
   void rename(std::string_view from, std::string_view to);
@@ -72,7 +72,7 @@ class Downtimes {
   std::vector<Entry> bridges_down_;
   /// When the broker was away or the gateway did not run.
   std::vector<Entry> blind_;
-  /// For each of `blind_`, the length of those before it; last, the length of all.
+  /// Running totals: element i is the length of the first i spans of `blind_`.
   std::vector<Duration> blind_before_;
 };
 

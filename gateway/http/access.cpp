@@ -47,13 +47,14 @@ bool is_listed(const HttpOptions& options, std::string_view authority) {
   });
 }
 
-/// A foreign name that resolves to this machine is how a web page gets around the browser's rules.
+/// Whether the `Host` header names this gateway. It guards against DNS rebinding, where a web page
+/// points its own name at this machine.
 bool is_own_host(const HttpOptions& options, std::string_view authority) {
   const HostKind kind = kind_of_host(host_of(authority));
   if (kind == HostKind::loopback || is_listed(options, authority)) {
     return true;
   }
-  // On a network the machine has names that only its owner can list.
+  // On a network the machine's names are unknown, so any passes unless `allowed_hosts` is set.
   return !listens_on_loopback(options) &&
          (kind == HostKind::other_address || options.allowed_hosts.empty());
 }
@@ -134,7 +135,7 @@ Credential credential_of(const Request& request) {
   return {.secret = pair.substr(colon + 1), .ambient = true};
 }
 
-/// Takes as long wherever the two differ.
+/// Compares in constant time, so that timing does not give the token away.
 bool is_token(std::string_view given, std::string_view token) {
   if (token.empty()) {
     return false;

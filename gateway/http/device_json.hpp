@@ -16,8 +16,8 @@ void append_device(std::string& out, const DeviceView& device, const ClockState&
 /// Writes the members `status` and `reason`.
 void write_presence(JsonWriter& json, Presence presence);
 
-/// A quoted tag of the device's values, their freshness, its status and what is desired of it. Ages
-/// do not enter it.
+/// An ETag of the device's values, their freshness, its status and its desired values. It does not
+/// change as readings age.
 std::string etag_of(const DeviceView& device);
 
 /// The bridge that it sits behind, or the Sparkplug node that it went offline with. May be empty.

@@ -10,9 +10,9 @@ namespace edgestate::http {
 namespace {
 
 constexpr std::size_t event_log_bytes = std::size_t{2} << 20;
-// A write to a socket costs more than a message does, so events wait for company.
+// A write to a socket costs more than a message does, so events are sent in batches.
 constexpr Duration flush_delay{50};
-// An expiry has already waited for the tick, and its company comes in the same one.
+// Expiries have already waited for the tick, which yields a whole batch of them at once.
 constexpr Duration expiry_flush_delay{1};
 constexpr std::size_t flush_bytes = std::size_t{128} << 10;
 constexpr Duration heartbeat_interval = std::chrono::seconds{5};
@@ -29,8 +29,8 @@ void append_event(std::string& out, EventType type, const WriteMembers& write_me
   out += "\n\n";
 }
 
-/// Whether word from a device is news though it set no field: it may be the first word of one with
-/// no readings yet, or have made `while_online` readings fresh again.
+/// Whether a message that set no field still deserves an event: it may be the first from a device
+/// with no readings, or have made `while_online` readings fresh again.
 bool is_news_without_fields(const DeviceView& device) {
   bool has_readings = false;
   bool may_have_revived = false;
@@ -84,7 +84,7 @@ class EventHub::Client : public BodyStream {
                                  (filter_.group.empty() || filter_.group == device->group()));
   }
 
-  /// The events before the position are about to go.
+  /// Called before the log drops the events before `position`. Notes whether this client loses any.
   void skip_to(EventLog::Position position) {
     behind_ = behind_ || hub_->log_.holds_any(reader_, position_, position);
     position_ = std::max(position_, position);

@@ -17,7 +17,7 @@
 
 namespace edgestate::http {
 
-/// No filter keeps the last two from a client.
+/// Every client gets `heartbeat` and `reset`, whatever its filter. They must stay last.
 enum class EventType : std::uint8_t {
   update,
   expire,
@@ -82,7 +82,7 @@ class EventHub : public ChangeListener, public std::enable_shared_from_this<Even
   std::vector<Client*> clients_;
   EventLog::Readers readers_in_use_;
   std::size_t unflushed_bytes_ = 0;
-  /// Of the latest flush that was planned, until one runs.
+  /// The delay of the flush that is planned; `forever` if there is none.
   Duration planned_delay_ = forever;
   bool beating_ = false;
 };

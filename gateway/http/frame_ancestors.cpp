@@ -23,7 +23,7 @@ std::string to_frame_source(const std::string& word, const Setting& whole) {
   const auto url = boost::urls::parse_uri(word);
   const bool is_origin = url && (url->scheme() == "http" || url->scheme() == "https") &&
                          !url->encoded_host().empty() && url->encoded_resource().size() <= 1;
-  // This leaves out a login, and all that would end the policy's directive.
+  // These characters rule out a login, and anything that would end the policy's directive.
   constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyz0123456789.-*:/";
   if (!is_origin || word.find_first_not_of(allowed) != std::string::npos) {
     whole.fail(

@@ -36,7 +36,7 @@ using Socket = asio::basic_stream_socket<tcp, Executor>;
 using Parser = wire::request_parser<wire::string_body>;
 
 constexpr std::size_t header_bytes = std::size_t{16} << 10;
-// A field takes far more memory than its bytes on the wire.
+// A header field takes far more memory than its bytes on the wire.
 constexpr std::ptrdiff_t max_header_fields = 100;
 constexpr std::size_t header_read_bytes = 2048;
 // Left alone, the kernel queues megabytes for each client that has stopped reading.
@@ -85,7 +85,8 @@ struct Transport::Listener : std::enable_shared_from_this<Listener> {
 
   void accept();
   void adopt(Socket socket);
-  /// Streams share one place in the loop's queue, so that many delay messages no more than one.
+  /// Streams share one place in the loop's queue, so that many streams delay MQTT messages no more
+  /// than one stream does.
   void queue_turn(Loop::Task turn);
   void post_next_turn();
 

@@ -6,7 +6,7 @@
 namespace edgestate::http {
 namespace {
 
-/// The usual message, which is fresh under any TTL, and spares a look at each reading.
+/// Whether this is the usual message, fresh under any TTL, whose readings need no look-up.
 bool is_all_current(const DeviceView& device, std::span<const FieldChange> changes) {
   const Moment now = Moment::known(device.now());
   const auto is_current = [&](const FieldChange& change) {

@@ -20,7 +20,7 @@ class Change {
 
   void touch(std::string_view field);
   void remove(std::string_view field);
-  /// Gives up telling the fields apart.
+  /// Marks the whole device as changed, instead of single fields.
   void make_whole();
   /// Drops repeats. `touches` may be asked only after this.
   void compact();

@@ -25,7 +25,8 @@ DeviceWrite make_write(const DeviceView& device, const Change& change, Duration 
     }
     BootTime deadline = reading.fresh_until.value_or(BootTime::max());
     if (reading.ttl.is_while_online()) {
-      // Long before its device would fall silent, it may go offline with no gateway there to see.
+      // A short deadline that is renewed, so that the reading goes soon if the gateway dies and
+      // cannot see the device go offline.
       deadline = std::min(deadline, device.now() + while_online_ttl);
       made.needs_renewal = true;
     } else {

@@ -14,8 +14,8 @@ struct DeviceWrite {
   std::size_t readings = 0;
   /// Whether it has a fresh `while_online` reading, whose deadline needs renewing.
   bool needs_renewal = false;
-  /// A hash of which fresh readings follow its status, and of `Write::expires_as_one`. A partial
-  /// write is right only if the device's last write had the same layout.
+  /// A hash of `Write::expires_as_one` and the names of the fresh readings that `follows_status`. A
+  /// partial write is right only if the device's last write had the same layout.
   std::uint32_t layout = 0;
 };
 
@@ -29,7 +29,7 @@ inline bool follows_status(Ttl ttl) {
 DeviceWrite make_write(const DeviceView& device, const Change& change, Duration while_online_ttl);
 
 /// How long after a write its `while_online` deadlines are moved. Renewals are all the traffic of
-/// an idle site, so they come as late as leaves a slow link time to deliver them.
+/// an idle site, so they come as late as they can and still arrive in time over a slow link.
 Duration renewal_period(Duration while_online_ttl);
 
 /// Roughly what it takes in memory.

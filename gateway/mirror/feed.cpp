@@ -344,7 +344,7 @@ void Feed::settle_writes(const Job& job, BootTime now) {
         break;
     }
   }
-  // One is an accident, and has just been put right.
+  // A single failed audit is repaired by the rewrite noted above. More suggest an emptied server.
   if (failed_audits > 1) {
     next_audit_ = now + pause_after_failed_audit;
     resync(now);

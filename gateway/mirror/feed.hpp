@@ -26,7 +26,7 @@ class Feed : private ChangeListener {
   /// A job is closed once it has reached this.
   static constexpr std::size_t full_job_bytes = std::size_t{1} << 20;
 
-  /// Takes the devices that the store already has for this gateway's own, from an earlier run.
+  /// Assumes that an earlier run wrote the keys of the devices that are already in the store.
   Feed(Store& store, Duration while_online_ttl, BootTime now, std::uint64_t seed);
   ~Feed() override;
   Feed(const Feed&) = delete;
@@ -79,7 +79,8 @@ class Feed : private ChangeListener {
 
   /// Writes every device whole.
   Pass resync_;
-  /// Follows an outage of a bridge or the broker, which changes statuses without a word on each.
+  /// Rewrites deadlines after an outage of a bridge or the broker, which changes statuses with no
+  /// callback for each device.
   Pass recheck_;
   /// Moves the deadlines of `while_online` readings.
   Pass renewal_;

@@ -24,7 +24,7 @@ enum class Result : std::uint8_t {
   /// Refused, never sent, or never answered.
   failed,
   done,
-  /// The hash was not what a partial write took it for, so the device must be written whole.
+  /// The hash on the server was not what a partial write assumed, so it must be written whole.
   differs,
 };
 
@@ -50,8 +50,8 @@ struct Write {
   /// How many fields the hash has afterwards, and the earliest of all their deadlines.
   std::size_t length = 0;
   BootTime earliest = BootTime::max();
-  /// Every field goes at `earliest`, so the key carries that deadline even where fields could. Its
-  /// renewal then names no field.
+  /// Every field expires at `earliest`, so the deadline is set on the key even where fields could
+  /// have their own. Renewing it then names no field.
   bool expires_as_one = false;
   /// Not due to any change: it checks that the server still has the hash.
   bool is_audit = false;

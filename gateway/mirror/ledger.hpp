@@ -29,7 +29,7 @@ class Ledger {
   /// way, in a failover, or to a server that loads an older dump. At least as many are remembered
   /// as were ever held at once, so deleting every device during an outage forgets none.
   void retire(std::string_view device);
-  /// As `retire`, but nothing is remembered.
+  /// Stops holding the device, without remembering it as retired.
   void forget(std::string_view device);
   bool is_retired(std::string_view device) const;
   bool any_retired() const;

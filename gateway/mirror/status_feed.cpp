@@ -219,7 +219,8 @@ void StatusFeed::settle(const StatusJob& job, const Report& report, BootTime now
     settle_page(*job.page, now);
   }
 
-  // While an ACL refuses the gateway's key alone, each resync succeeds.
+  // Only a write of the gateway's key clears the refusal. An ACL may refuse that key alone, and
+  // resyncs then still succeed.
   const auto is_written_key = [](const Write& write) {
     return write.target == Target::gateway && write.result == Result::done;
   };

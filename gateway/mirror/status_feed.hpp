@@ -69,7 +69,7 @@ class StatusFeed : private ChangeListener {
   Backlog backlog_;
   /// A digest of each entry as it was last sent.
   Ledger sent_;
-  /// Part of each digest, so that counting it up makes every entry look changed.
+  /// Counts resyncs. It is part of each digest, so that a resync makes every entry look changed.
   std::uint32_t resyncs_ = 0;
   /// Finds the changes that the store does not announce one by one.
   Pass sweep_{Scope::listed};
@@ -77,7 +77,7 @@ class StatusFeed : private ChangeListener {
   Pass audit_{Scope::listed};
   /// Where the listing goes on, while a resync is not finished.
   std::optional<std::string> cursor_;
-  /// The resync that the last page was asked for, and when a page last came.
+  /// The value of `resyncs_` when the last page was asked for, and when a page last came.
   std::uint32_t asked_in_ = 0;
   BootTime listed_at_;
 

@@ -18,8 +18,8 @@ struct DeliveryResult {
   Duration retry_after{};
 };
 
-/// Makes the request on a thread of its own, which nobody has to wait for: a name lookup cannot be
-/// interrupted. `make_request` is called on that thread.
+/// Makes the request on a detached thread, since a name lookup cannot be interrupted and must not
+/// hold up a shutdown. `make_request` is called on that thread.
 std::future<DeliveryResult> start_delivery(client::Endpoint endpoint,
                                            std::function<client::HttpRequest()> make_request);
 

@@ -14,7 +14,8 @@ namespace edgestate::notify {
 namespace {
 
 constexpr std::size_t most_lines = 10;
-/// ntfy turns a message of 4,096 bytes into an attachment. The rest is for the last two lines.
+/// ntfy turns a message of 4,096 bytes into an attachment. This leaves room for "and N more" and
+/// the link.
 constexpr std::size_t most_line_bytes = 3000;
 constexpr std::size_t most_link_bytes = 900;
 /// Alertmanager takes an alert for resolved at its `endsAt`. This is far enough ahead that a
@@ -50,7 +51,8 @@ struct Digest {
   std::string link;
 };
 
-/// Each subject in its latest state: first those that fire, and one of each rule before any second.
+/// The latest alert of each subject, firing ones first. Rules take turns, so that one rule cannot
+/// fill all the lines that are shown.
 std::vector<const Alert*> in_reading_order(const Notification& notification) {
   std::map<std::pair<bool, std::string_view>, std::size_t> seen_of_rule;
   std::map<std::tuple<bool, std::size_t, std::size_t>, const Alert*> ranked;
@@ -86,7 +88,7 @@ Digest::Digest(const Notification& notification, std::string_view page_url)
   link = alerts.size() == 1 ? link_to(*alerts.front(), page_url) : page_url;
 }
 
-// It holds no text from a device, so it is safe in a header.
+// The title holds no text from a device, so it is safe in an HTTP header.
 std::string Digest::title() const {
   std::vector<std::string> parts;
   if (firing > 0) {
@@ -161,7 +163,7 @@ client::HttpRequest for_alertmanager(const Notification& notification, std::stri
     json.begin_object("annotations");
     json.member("summary", alert->text);
     json.end_object();
-    // It refuses a start after the end, which a step of the date could cause.
+    // Alertmanager refuses a start after the end, which setting the clock back could cause.
     json.member("startsAt", std::min(alert->since, now));
     json.member("endsAt", fires(*alert) ? now + lifetime : now);
     if (!page_url.empty()) {

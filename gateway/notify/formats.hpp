@@ -7,7 +7,7 @@
 
 namespace edgestate::notify {
 
-/// The request that tells a target of this format. `page_url` may be empty.
+/// The request that carries the notification in this format. `page_url` may be empty.
 client::HttpRequest format_notification(NotifyFormat format, const Notification& notification,
                                         std::string_view page_url, WallTime now);
 

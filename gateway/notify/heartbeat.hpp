@@ -15,7 +15,7 @@ class Heartbeat {
   void step(bool healthy, BootTime now);
 
   bool enabled() const { return endpoint_.has_value(); }
-  /// Why the last one failed. Empty if it did not.
+  /// Why the last fetch failed. Empty if it did not.
   const std::string& error() const { return error_; }
   std::optional<BootTime> last_sent() const { return last_sent_; }
 

@@ -21,9 +21,9 @@ struct Notification {
   /// How many alerts a notification lists for people, and keeps on disk.
   static constexpr std::size_t usual_most = 500;
 
-  /// Lists the alert, or only counts it once `most` are listed. The first alert of each rule is
-  /// always listed, so that a mass death cannot hide a warm freezer. So is the latest word on a
-  /// subject that is listed, in place of the one before, so that no outdated all-clear stands.
+  /// Lists the alert, or only counts it once `most` are listed, with two exceptions. The first
+  /// alert of each rule is always listed, so that a flood from one rule cannot hide another. And a
+  /// newer alert on a listed subject replaces the listed one, so that no outdated state is sent.
   void add(SharedAlert alert, std::size_t most) {
     const bool first_of_its_rule = rules.insert(alert->rule).second;
     const Subject subject{alert->device, alert->rule, alert->field};
@@ -45,9 +45,9 @@ struct Notification {
   std::set<std::string> rules;
   std::uint64_t more_firing = 0;
   std::uint64_t more_ended = 0;
-  /// These alerts have not changed; they still fire.
+  /// Set if it repeats alerts that still fire, and reports no change.
   bool reminder = false;
-  /// It only shows that the target can be reached.
+  /// Set for `edgestate notify --test`.
   bool test = false;
 };
 

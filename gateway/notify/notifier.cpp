@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::string_view outbox_key_stem = "outbox/";
 constexpr std::string_view reminded_key = "reminded";
-/// A failing disk is itself worth an alert, so it must not hold one up for long.
+/// The longest that a notification waits to be saved. It may be about the failing disk itself.
 constexpr Duration disk_patience = std::chrono::seconds{3};
 /// While changes gather, they are saved no more often than this.
 constexpr Duration routine_save_gap = std::chrono::seconds{5};
@@ -34,14 +34,15 @@ std::size_t most_listed(const NotifyTarget& target) {
 }
 
 bool wants(const NotifyTarget& target, const Alert& alert) {
-  // Alertmanager would go on firing it. People would take any word of it for a recovery.
+  // Only Alertmanager is told of a withdrawal, as it would otherwise keep the alert firing. People
+  // would mistake the message for a recovery.
   if (alert.state == Alert::State::withdrawn && !is_alertmanager(target)) {
     return false;
   }
   if (!target.rules.empty() && std::ranges::count(target.rules, alert.rule) == 0) {
     return false;
   }
-  // These stand in for the alerts of the devices that they hide.
+  // Gateway and bridge alerts ignore `match`: they replace the alerts of the devices behind them.
   const bool concerns_all =
       alert.rule == built_in_rule::gateway || alert.rule == built_in_rule::bridge;
   const auto fits = [&alert](const std::string& glob) {
@@ -121,7 +122,7 @@ void Notifier::step(BootTime now) {
   for (Channel& channel : channels_) {
     save_now |= collect(channel, now);
     if (channel.outbox.close_gathering(now)) {
-      // If it went out unsaved, a power cut would make its alerts fire a second time.
+      // Save before sending, or after a power cut the same alerts would fire and be sent again.
       channel.record_outdated = true;
       channel.awaited_save = saves_begun_ + 1;
       channel.disk_deadline = now + disk_patience;
@@ -168,7 +169,8 @@ void Notifier::time_reminders(BootTime now) {
   unsaved_ = true;
 }
 
-// Returns whether the outbox has let go of a change, which must then be saved.
+// Takes the result of a finished request. Returns whether changes have left the outbox, which must
+// then be saved.
 bool Notifier::collect(Channel& channel, BootTime now) {
   if (!notify::has_ended(channel.attempt)) {
     return false;

@@ -35,7 +35,8 @@ class Notifier : private AlertListener {
   /// A target that stays keeps its outbox. A new one is told what fires now.
   void reconfigure(const NotifyOptions& options, BootTime now);
 
-  /// Call it every 100 ms, and between any change of alerts and the next step of the snapshots.
+  /// Call it every 100 ms. After alerts change, call it before the snapshotter's next step, so that
+  /// an alert is never saved without its outbox entry.
   void step(BootTime now);
   /// Waits a moment for the requests under way, so that a restart does not repeat them.
   void finish(BootTime now);
@@ -50,7 +51,7 @@ class Notifier : private AlertListener {
     /// Valid while a request is under way.
     std::future<notify::DeliveryResult> attempt;
     bool record_outdated = true;
-    /// A notification goes out once this save is done, or the disk has had until that time.
+    /// A notification is held back until save number `awaited_save` is done, or `disk_deadline`.
     std::uint64_t awaited_save = 0;
     BootTime disk_deadline;
     bool owes_reminder = false;
@@ -72,7 +73,7 @@ class Notifier : private AlertListener {
   std::vector<Channel> channels_;
   notify::Heartbeat heartbeat_;
 
-  /// The last reminder, or else when the first of the alerts fired. None while none fires.
+  /// The time of the last reminder, or else of the first alert. None while no alert fires.
   std::optional<BootTime> reminded_;
   bool unsaved_ = false;
   BootTime next_routine_save_;

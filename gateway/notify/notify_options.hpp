@@ -25,7 +25,7 @@ inline std::string_view name_of(NotifyFormat format) {
 struct NotifyTarget {
   /// What logs and replies call it. Any part of the URL may be a secret, so none is in here.
   std::string name;
-  /// Finds its outbox again after a reload or a restart. It follows the URL.
+  /// Finds the target's outbox again after a reload or a restart. Made from its format and URL.
   std::string key;
   client::Endpoint endpoint;
   NotifyFormat format = NotifyFormat::json;

@@ -100,7 +100,7 @@ void Outbox::finish_attempt(const DeliveryResult& result, BootTime now) {
   back_off_ = std::clamp(2 * back_off_, first_back_off, longest_back_off);
   retry_at_ = now + std::max(back_off_, std::min(result.retry_after, longest_retry_after));
   if (sending_->reminder) {
-    // It would say that alerts still fire which may have ended by the next attempt.
+    // A reminder is not retried as it stands, since its alerts may have ended by then.
     sending_.reset();
   } else if (result.content_refused && ++refusals_ == most_refusals) {
     ++health_.dropped;

@@ -44,7 +44,7 @@ bool is_word(Element value, std::string_view word) {
          strncasecmp(std::string_view(value).data(), word.data(), word.size()) == 0;
 }
 
-/// A number is seconds.
+/// A duration such as "90s", or a number of seconds.
 std::optional<Duration> length_in(Element value) {
   return parse_duration(value.is_string() ? std::string(std::string_view(value))
                                           : control::compact_json(value));
@@ -78,7 +78,7 @@ Duration mute_in(Element value) {
   return *length;
 }
 
-/// For the keys that a request and the file spell alike. Returns whether it is one of them.
+/// Reads a key that requests and the file spell alike. Returns false for any other key.
 bool read_plain_key(DeviceOverride& wanted, std::string_view key, Element value) {
   if (key == "name") {
     wanted.name = label_in(key, value);

@@ -15,7 +15,8 @@ namespace edgestate {
 
 /// Keeps what the user says about devices, and hands it to the store, which applies it.
 ///
-/// Make it once the store has been restored. No save may finish after it has gone.
+/// Make it once the store has been restored. A save's callback uses it, so no save may finish after
+/// it is destroyed.
 class Registry : private ChangeListener {
  public:
   using Visit = std::function<void(std::string_view id, const registry::Entry&)>;
@@ -51,10 +52,10 @@ class Registry : private ChangeListener {
   const ClockState& clock_;
   Records& records_;
   control::Disk disk_;
-  /// Of the last `step`.
+  /// The time of the last `step`.
   BootTime now_;
 
-  // A sweep takes ended mutes out of the records, and times the others by a clock that has become
+  // A sweep takes ended mutes out of the records, and dates the others once the clock is
   // synchronised. The store ends mutes on time by itself.
   std::optional<std::string> sweep_after_;
   BootTime first_mute_end_ = BootTime::max();

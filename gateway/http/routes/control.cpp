@@ -49,7 +49,7 @@ Response response_to(const control::Grant& grant) {
   return response;
 }
 
-/// An empty header, as from a shell variable that is not set, shows no lease.
+/// The id in the `Lease` header. An empty one, as from an unset shell variable, counts as none.
 std::optional<std::string_view> lease_shown(const Call& call) {
   const auto id = call.request.header("lease");
   return id && !id->empty() ? id : std::nullopt;
@@ -66,7 +66,7 @@ void abandon_if_gone(const Call& call, control::Leases::Ticket ticket) {
       [&leases = call.services.control.leases(), ticket] { leases.abandon(ticket); });
 }
 
-/// The device may have been deleted while the disk was at work.
+/// The device as it is now. It may have been deleted while the save was under way.
 Response device_now(const Services& services, const std::string& id) {
   const std::optional<DeviceView> device = services.store.find(id, boot_now());
   if (!device) {

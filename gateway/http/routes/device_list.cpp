@@ -174,7 +174,7 @@ class DeviceListStream : public BodyStream {
   SlicedScan scan_;
   std::uint64_t total_ = 0;
   std::uint64_t before_ = 0;
-  /// The ids of the page before this one, and the id before those.
+  /// The last `limit_ + 1` ids up to the cursor. The first is the cursor of the previous page.
   std::deque<std::string> passed_;
   bool begun_ = false;
   unsigned listed_ = 0;

@@ -87,7 +87,8 @@ class ProblemStream : public BodyStream {
     }
   }
 
-  /// Returns false if the bridge has come back without it, or if there is no room to list that.
+  /// Counts the device under its bridge. Returns false if the bridge is back online, or if the list
+  /// of bridges is full.
   bool count_behind_bridge(const DeviceView& device) {
     const std::string id(bridge_of(device));
     const auto itself = store_.find(id, device.now());

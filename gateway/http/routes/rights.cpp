@@ -7,7 +7,8 @@
 namespace edgestate::http {
 
 void get_access(const Call& call) {
-  // Trying a real change instead would make a browser ask every reader for a password.
+  // The page asks here whether it may make changes. A real attempt would get a 401, and the browser
+  // would then ask every reader for a password.
   Request change = call.request;
   change.method = "PATCH";
   const std::optional<Response> refusal = refuse_access(call.options, change);

@@ -117,7 +117,8 @@ void Client::send_to(Node& node, std::vector<Attempt>& attempts) {
       if (attempt.node != &node) {
         continue;
       }
-      // The feed did not know yet that this server may hold old values.
+      // A renewed server may hold old values, which the feed did not know when it made this partial
+      // write. Have it write the device whole.
       if (node.is_renewed() && !attempt.write->whole) {
         attempt.write->result = Result::differs;
         continue;

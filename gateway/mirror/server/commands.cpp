@@ -28,7 +28,7 @@ class CommandWriter {
     }
   }
 
-  /// Those of the fields that have a value.
+  /// Sets those of the fields that have a value.
   void set(std::span<const Field> fields) {
     if (const auto values = std::ranges::count_if(fields, has_value); values > 0) {
       begin({"HSET", key_}, 2 * values);
@@ -115,7 +115,7 @@ Check write_readings(CommandWriter& commands, const Write& write, Dialect dialec
     commands.set(write.fields);
     commands.expire_key(write.earliest);
   }
-  // What this write counts on being there may have expired with the key, or been deleted.
+  // A partial write relies on fields that may have expired or been deleted, so check for them.
   const auto values = static_cast<std::size_t>(std::ranges::count_if(write.fields, has_value));
   const bool only_renews = values == 0 && !write.fields.empty() && commands.count() == 1;
   if (only_renews) {

@@ -19,7 +19,7 @@ enum class Dialect : std::uint8_t {
   set_with_ttl,
 };
 
-/// How the last reply to a write shows that the hash was not what the write took it for.
+/// How the last reply to a write shows that the hash on the server was not what the write assumed.
 enum class Check : std::uint8_t {
   none,
   /// It is the hash's length, to compare with `Write::length`.

@@ -74,7 +74,7 @@ Connection::Connection(const ServerAddress& address, const MirrorOptions& option
   if (!reader_) {
     throw ServerError("out of memory");
   }
-  // Or else it could land after a later connection's writes.
+  // Unsent data could otherwise reach the server after a later connection's writes.
   stream_.discard_unsent_on_close();
 }
 

@@ -55,7 +55,7 @@ void Topology::look_after() {
 
 void Topology::discover() {
   if (options_.mode == MirrorMode::cluster) {
-    // By turns, as one node's view may be out of date.
+    // Ask the masters in turn, as one node's view may be out of date.
     for (std::size_t tried = 0; tried < masters_.size(); ++tried) {
       Node& node = *masters_[next_contact_++ % masters_.size()];
       Layout layout;
@@ -69,7 +69,7 @@ void Topology::discover() {
   const bool is_reachable = health().reachable;
   const std::size_t attempts = is_reachable ? 1 : contacts_.size();
   for (std::size_t tried = 0; tried < attempts; ++tried) {
-    // A contact that named a master which is of no use may be the one that is cut off.
+    // Move to the next contact after trouble: the last one may be cut off, and name an old master.
     if (doubted_ || !is_reachable || !discovery_problem_.empty()) {
       ++next_contact_;
     }

@@ -13,7 +13,8 @@
 
 namespace edgestate::mirror {
 
-/// Which master has which keys. The three modes differ only in whom this asks.
+/// Which master has which keys. Standalone, Sentinel and cluster modes differ only in where this
+/// learns the layout.
 class Topology {
  public:
   explicit Topology(const MirrorOptions& options);
