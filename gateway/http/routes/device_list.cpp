@@ -1,22 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/algorithm/hex.hpp>
-#include <charconv>
 #include <deque>
-#include <iterator>
 
 #include "gateway/core/text.hpp"
 #include "gateway/http/device_json.hpp"
+#include "gateway/http/paging.hpp"
 #include "gateway/http/routes.hpp"
 #include "gateway/http/sliced_scan.hpp"
 
 namespace edgestate::http {
 namespace {
-
-constexpr unsigned default_page_size = 100;
-constexpr unsigned max_page_size = 1000;
 
 struct DeviceFilter {
   std::string group;
@@ -81,20 +76,6 @@ DeviceFilter parse_filter(const Request& request) {
   return filter;
 }
 
-unsigned parse_limit(const Request& request) {
-  const auto text = request.parameter("limit");
-  if (!text) {
-    return default_page_size;
-  }
-  unsigned limit = 0;
-  const char* end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, limit).ptr != end || limit < 1 || limit > max_page_size) {
-    throw Problem(400, fmt::format("limit must be a number from 1 to {}, not \"{}\"", max_page_size,
-                                   printable(*text)));
-  }
-  return limit;
-}
-
 /// A cursor is the last id of a page, in hex so that it needs no escaping in a URL.
 std::string parse_cursor(const Request& request) {
   try {
@@ -109,7 +90,7 @@ class DeviceListStream : public BodyStream {
   DeviceListStream(const Services& services, const Request& request)
       : clock_(services.clock),
         filter_(parse_filter(request)),
-        limit_(parse_limit(request)),
+        limit_(page_size(request)),
         with_position_(request.flag("position", false)),
         cursor_(parse_cursor(request)),
         scan_(services.store, with_position_ ? "" : cursor_) {}
@@ -168,7 +149,7 @@ class DeviceListStream : public BodyStream {
 
   const ClockState& clock_;
   DeviceFilter filter_;
-  unsigned limit_;
+  std::size_t limit_;
   bool with_position_;
   std::string cursor_;
   SlicedScan scan_;
@@ -177,7 +158,7 @@ class DeviceListStream : public BodyStream {
   /// The last `limit_ + 1` ids up to the cursor. The first is the cursor of the previous page.
   std::deque<std::string> passed_;
   bool begun_ = false;
-  unsigned listed_ = 0;
+  std::size_t listed_ = 0;
   std::string last_listed_;
   bool has_more_ = false;
 };

@@ -4,6 +4,7 @@
 
 #include "gateway/core/json_writer.hpp"
 #include "gateway/core/text.hpp"
+#include "gateway/http/paging.hpp"
 #include "gateway/http/past_parameters.hpp"
 
 namespace edgestate::http {

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "gateway/http/device_json.hpp"
-#include "gateway/http/past_parameters.hpp"
+#include "gateway/http/paging.hpp"
+#include "gateway/http/routes.hpp"
 #include "gateway/http/sliced_scan.hpp"
 
 namespace edgestate::http {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gateway/core/json_writer.hpp"
+#include "gateway/http/paging.hpp"
 #include "gateway/http/past_parameters.hpp"
 #include "gateway/http/sliced_scan.hpp"
 
