@@ -82,6 +82,15 @@ std::span<const Route> routes() {
   return route_table;
 }
 
+Response object_response(const std::function<void(JsonWriter&)>& write) {
+  Response response;
+  JsonWriter json(response.body);
+  json.begin_object();
+  write(json);
+  json.end_object();
+  return response;
+}
+
 void dispatch(Call call) {
   const Request& request = call.request;
   std::string allowed;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
 
+#include "gateway/core/json_writer.hpp"
 #include "gateway/http/event_hub.hpp"
 #include "gateway/http/exchange.hpp"
 #include "gateway/http/http_options.hpp"
@@ -39,6 +41,9 @@ std::span<const Route> routes();
 
 /// Serves the call by its route or with one of the page's files, or answers 404 or 405.
 void dispatch(Call call);
+
+/// A 200 with the JSON object whose members `write` writes.
+Response object_response(const std::function<void(JsonWriter&)>& write);
 
 /// The device that the path names. Throws a 404.
 DeviceView named_device(const Call& call);

@@ -38,15 +38,12 @@ Response response_to(const Refusal& refusal) {
 }
 
 Response response_to(const control::Grant& grant) {
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  json.member("lease", grant.id);
-  json.member("fence", grant.fence);
-  json.member("holds", grant.holds);
-  json.member("ttl_s", grant.ttl);
-  json.end_object();
-  return response;
+  return object_response([&](JsonWriter& json) {
+    json.member("lease", grant.id);
+    json.member("fence", grant.fence);
+    json.member("holds", grant.holds);
+    json.member("ttl_s", grant.ttl);
+  });
 }
 
 /// The id in the `Lease` header. An empty one, as from an unset shell variable, counts as none.
@@ -121,21 +118,18 @@ void take_lease(const Call& call) {
 }
 
 void list_leases(const Call& call) {
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  json.begin_array("leases");
-  for (const control::LeaseSummary& lease : call.services.control.leases().list()) {
-    json.begin_object();
-    json.member("owner", lease.owner);
-    json.member("devices", lease.devices);
-    json.member("fence", lease.fence);
-    json.member("expires_in_s", lease.time_left);
-    json.end_object();
-  }
-  json.end_array();
-  json.end_object();
-  call.reply->send(std::move(response));
+  call.reply->send(object_response([&](JsonWriter& json) {
+    json.begin_array("leases");
+    for (const control::LeaseSummary& lease : call.services.control.leases().list()) {
+      json.begin_object();
+      json.member("owner", lease.owner);
+      json.member("devices", lease.devices);
+      json.member("fence", lease.fence);
+      json.member("expires_in_s", lease.time_left);
+      json.end_object();
+    }
+    json.end_array();
+  }));
 }
 
 void break_lease(const Call& call) {

@@ -13,16 +13,6 @@ std::string shown(std::string_view message) {
   return printable(message, 1024);
 }
 
-/// Answers with the JSON object whose members `write` writes.
-void send_object(const Call& call, const std::function<void(JsonWriter&)>& write) {
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  write(json);
-  json.end_object();
-  call.reply->send(std::move(response));
-}
-
 void write_group(JsonWriter& json, const GroupStats& group) {
   json.begin_object();
   json.member("name", group.name);
@@ -139,29 +129,29 @@ void get_health(const Call& call) {
   if (!causes.empty()) {
     throw Problem(503, shown(causes));
   }
-  send_object(call, [&](JsonWriter& json) {
+  call.reply->send(object_response([&](JsonWriter& json) {
     json.member("status", "ok");
     if (!link.problem.empty()) {
       json.member("warning", shown(link.problem));
     }
-  });
+  }));
 }
 
 void list_groups(const Call& call) {
-  send_object(call, [&](JsonWriter& json) {
+  call.reply->send(object_response([&](JsonWriter& json) {
     json.begin_array("groups");
     for (const GroupStats& group : call.services.store.groups()) {
       write_group(json, group);
     }
     json.end_array();
-  });
+  }));
 }
 
 void get_stats(const Call& call) {
   const Services& services = call.services;
   const IngestStats ingest = services.ingest.stats();
   const SnapshotStatus snapshot = services.snapshots.status();
-  send_object(call, [&](JsonWriter& json) {
+  call.reply->send(object_response([&](JsonWriter& json) {
     json.member("version", version());
     json.member("uptime_s", call.now - services.started);
     json.member("now", services.clock.to_wall(call.now));
@@ -177,12 +167,12 @@ void get_stats(const Call& call) {
     if (services.mirror) {
       write_mirror(json, services.mirror->status());
     }
-  });
+  }));
 }
 
 void list_rejects(const Call& call) {
   const Services& services = call.services;
-  send_object(call, [&](JsonWriter& json) {
+  call.reply->send(object_response([&](JsonWriter& json) {
     json.begin_array("rejects");
     for (const UnappliedMessage& reject : services.ingest.rejects()) {
       json.begin_object();
@@ -213,7 +203,7 @@ void list_rejects(const Call& call) {
       json.end_object();
     }
     json.end_array();
-  });
+  }));
 }
 
 void post_snapshot(const Call& call) {

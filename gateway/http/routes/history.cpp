@@ -32,49 +32,43 @@ void send_points(const Call& call, std::string_view field) {
   history::RecentPoints& recent = call.services.history.recent();
   const history::RecentPoints::Chart chart = recent.ask(device, field);
 
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  json.begin_array("points");
-  for (const history::RecentPoints::Point& point : chart.points) {
-    json.begin_array();
-    json.value(unix_ms(point.at));
-    json.value(to_value(point.value));
+  call.reply->send(object_response([&](JsonWriter& json) {
+    json.begin_array("points");
+    for (const history::RecentPoints::Point& point : chart.points) {
+      json.begin_array();
+      json.value(unix_ms(point.at));
+      json.value(to_value(point.value));
+      json.end_array();
+    }
     json.end_array();
-  }
-  json.end_array();
-  json.begin_array("gaps");
-  for (const history::RecentPoints::Gap& gap : chart.gaps) {
-    json.begin_array();
-    json.value(unix_ms(gap.from));
-    json.value(gap.to ? std::optional(unix_ms(*gap.to)) : std::nullopt);
+    json.begin_array("gaps");
+    for (const history::RecentPoints::Gap& gap : chart.gaps) {
+      json.begin_array();
+      json.value(unix_ms(gap.from));
+      json.value(gap.to ? std::optional(unix_ms(*gap.to)) : std::nullopt);
+      json.end_array();
+    }
     json.end_array();
-  }
-  json.end_array();
-  write_why_empty(json, chart.points.empty(),
-                  recent.has_room_for_any() ? obstacle_to_chart(device, field) : "off");
-  json.end_object();
-  call.reply->send(std::move(response));
+    write_why_empty(json, chart.points.empty(),
+                    recent.has_room_for_any() ? obstacle_to_chart(device, field) : "off");
+  }));
 }
 
 Response buckets_response(const history::BucketList& list, std::string_view obstacle) {
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  json.member("step_s", history::bucket_length);
-  json.begin_array("buckets");
-  for (const auto& [start, bucket] : list.buckets) {
-    json.begin_array();
-    json.value(start.time_since_epoch().count());
-    for (const double number : {bucket.min, bucket.mean, bucket.max}) {
-      json.value(history::plain_number(number));
+  return object_response([&](JsonWriter& json) {
+    json.member("step_s", history::bucket_length);
+    json.begin_array("buckets");
+    for (const auto& [start, bucket] : list.buckets) {
+      json.begin_array();
+      json.value(start.time_since_epoch().count());
+      for (const double number : {bucket.min, bucket.mean, bucket.max}) {
+        json.value(history::plain_number(number));
+      }
+      json.end_array();
     }
     json.end_array();
-  }
-  json.end_array();
-  write_why_empty(json, list.buckets.empty(), obstacle);
-  json.end_object();
-  return response;
+    write_why_empty(json, list.buckets.empty(), obstacle);
+  });
 }
 
 void send_buckets(const Call& call, history::BucketQuery query) {

@@ -38,31 +38,28 @@ history::OutageFilter parse_outage_filter(const Call& call) {
 }
 
 Response outages_response(const history::OutagePage& page) {
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  json.begin_array("outages");
-  for (const history::Outage& outage : page.outages) {
-    json.begin_object();
-    json.member("kind", name_of(outage.kind));
-    json.member_or_null("device", outage.device);
-    json.member_or_null("status", outage.status);
-    json.member_or_null("reason", outage.reason);
-    json.member("from", outage.from);
-    json.member("to", outage.to);
-    if (!outage.removed.empty()) {
-      json.member("removed", outage.removed);
+  return object_response([&](JsonWriter& json) {
+    json.begin_array("outages");
+    for (const history::Outage& outage : page.outages) {
+      json.begin_object();
+      json.member("kind", name_of(outage.kind));
+      json.member_or_null("device", outage.device);
+      json.member_or_null("status", outage.status);
+      json.member_or_null("reason", outage.reason);
+      json.member("from", outage.from);
+      json.member("to", outage.to);
+      if (!outage.removed.empty()) {
+        json.member("removed", outage.removed);
+      }
+      json.end_object();
     }
-    json.end_object();
-  }
-  json.end_array();
-  std::string next;
-  if (page.next) {
-    next = PageCursor{{page.next->from.time_since_epoch().count()}, page.next->subject}.text();
-  }
-  json.member_or_null("next", next);
-  json.end_object();
-  return response;
+    json.end_array();
+    std::string next;
+    if (page.next) {
+      next = PageCursor{{page.next->from.time_since_epoch().count()}, page.next->subject}.text();
+    }
+    json.member_or_null("next", next);
+  });
 }
 
 }  // namespace

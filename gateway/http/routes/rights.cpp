@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "gateway/core/json_writer.hpp"
 #include "gateway/http/access.hpp"
 #include "gateway/http/routes.hpp"
@@ -13,13 +11,10 @@ void get_access(const Call& call) {
   change.method = "PATCH";
   const std::optional<Response> refusal = refuse_access(call.options, change);
 
-  Response response;
-  JsonWriter json(response.body);
-  json.begin_object();
-  json.member("may_change", !refusal);
-  json.member("has_token", !call.options.token.empty());
-  json.end_object();
-  call.reply->send(std::move(response));
+  call.reply->send(object_response([&](JsonWriter& json) {
+    json.member("may_change", !refusal);
+    json.member("has_token", !call.options.token.empty());
+  }));
 }
 
 }  // namespace edgestate::http
