@@ -1,6 +1,5 @@
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <charconv>
 #include <csignal>
 #include <cstdint>
@@ -12,6 +11,7 @@
 #include "gateway/cli/commands.hpp"
 #include "gateway/cli/config_flags.hpp"
 #include "gateway/cli/fleet.hpp"
+#include "gateway/core/json_writer.hpp"
 #include "gateway/core/loop.hpp"
 #include "gateway/mqtt/link.hpp"
 #include "gateway/settings/spelling.hpp"
@@ -41,18 +41,16 @@ class Simulation {
     tick();
     loop_.run();
     link_.stop();
-    spdlog::info("published {} messages in {:.2f} s", published_, seconds(elapsed_));
+    spdlog::info("published {} messages in {:.2f} s", published_, in_seconds(elapsed_));
   }
 
  private:
-  static double seconds(Duration length) { return std::chrono::duration<double>(length).count(); }
-
   void tick() {
     const BootTime now = boot_now();
     const Duration step = now - std::exchange(last_tick_, now);
     if (link_.status().connected) {
       elapsed_ += step;
-      owed_ += rate_ * seconds(step);
+      owed_ += rate_ * in_seconds(step);
       publish_what_is_owed();
     }
     loop_.after(Duration{10}, [this] { tick(); });

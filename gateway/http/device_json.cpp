@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "gateway/control/desired_state.hpp"
+#include "gateway/core/dates.hpp"
 
 namespace edgestate::http {
 namespace {
@@ -139,7 +140,7 @@ std::string_view bridge_of(const DeviceView& device) {
 
 void write_presence(JsonWriter& json, Presence presence) {
   json.member("status", name_of(presence.status));
-  json.member_or_null("reason", presence.reason == Reason::none ? "" : name_of(presence.reason));
+  json.member_or_null("reason", name_of(presence.reason));
 }
 
 std::string etag_of(const DeviceView& device) {

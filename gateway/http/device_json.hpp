@@ -1,9 +1,7 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "gateway/core/dates.hpp"
 #include "gateway/core/json_writer.hpp"
 #include "storage/clock/system_clock.hpp"
 #include "storage/live/device_view.hpp"

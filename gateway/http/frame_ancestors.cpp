@@ -8,7 +8,6 @@
 #include <sstream>
 #include <vector>
 
-#include "gateway/core/text.hpp"
 #include "gateway/settings/spelling.hpp"
 
 namespace edgestate {

@@ -267,7 +267,7 @@ std::string StatusFeed::entry_of(const DeviceView& device) const {
   JsonWriter json(entry);
   json.begin_object();
   json.member("status", name_of(presence.status));
-  json.member_or_null("reason", presence.reason == Reason::none ? "" : name_of(presence.reason));
+  json.member_or_null("reason", name_of(presence.reason));
   json.member("since", date_of(device.since(), clock_));
   json.member("problem", device.problem());
   return entry + ',' + signature_;

@@ -2,8 +2,8 @@
 #include <map>
 #include <utility>
 
+#include "gateway/core/dates.hpp"
 #include "gateway/core/text.hpp"
-#include "gateway/http/device_json.hpp"
 #include "gateway/http/metrics_text.hpp"
 #include "gateway/http/routes.hpp"
 #include "gateway/http/routes/alerts.hpp"

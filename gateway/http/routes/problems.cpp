@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "gateway/core/dates.hpp"
 #include "gateway/http/device_json.hpp"
 #include "gateway/http/paging.hpp"
 #include "gateway/http/routes.hpp"
