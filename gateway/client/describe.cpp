@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "gateway/core/escaping.hpp"
 #include "gateway/core/text.hpp"
 
 namespace edgestate::client {
@@ -137,6 +138,10 @@ void print_desired(Json device) {
 std::string text_at(Json object, std::string_view key) {
   std::string_view text;
   return object[key].get(text) == simdjson::SUCCESS ? printable(text) : "";
+}
+
+std::string json_for_terminal(Json value) {
+  return json_without_controls(simdjson::minify(value));
 }
 
 std::string describe_fields(Json fields) {

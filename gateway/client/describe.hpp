@@ -16,6 +16,9 @@ using Json = simdjson::dom::element;
 /// The string under `key`; empty if it is null or absent.
 std::string text_at(Json object, std::string_view key);
 
+/// Compact JSON, with escapes for the control characters that JSON allows but terminals obey.
+std::string json_for_terminal(Json value);
+
 /// Each member as `name=value`, with the values spelt as `set` takes them.
 std::string describe_fields(Json fields);
 

@@ -9,6 +9,7 @@
 #include "gateway/client/commands.hpp"
 #include "gateway/client/describe.hpp"
 #include "gateway/client/failure.hpp"
+#include "gateway/client/listing.hpp"
 #include "gateway/core/text.hpp"
 #include "storage/live/value.hpp"
 
@@ -37,13 +38,9 @@ void for_each_device(const HttpClient& gateway, const ListFilter& filter,
 }
 
 void print_json_list(const HttpClient& gateway, const ListFilter& filter) {
-  constexpr std::string_view opening = R"({"devices":[)";
-  bool begun = false;
-  for_each_device(gateway, filter, [&](Json device) {
-    print(fmt::format("{}\n{}", begun ? "," : opening, simdjson::minify(device)));
-    begun = true;
-  });
-  print(fmt::format("{}]}}\n", begun ? "\n" : opening));
+  ListPrinter printer({.name = "devices"}, ListFormat::json);
+  for_each_device(gateway, filter, [&printer](Json device) { printer.add(device); });
+  printer.finish();
 }
 
 /// Most fleets have no names, or no problems, and their lists need no column for them.
@@ -84,8 +81,9 @@ void print_fresh_value(Json device, const std::string& field, bool json) {
   const simdjson::dom::object fresh = device["fields"];
   if (Json value; fresh[field].get(value) == simdjson::SUCCESS) {
     const bool bare = value.is_string() && !json;
-    print((bare ? printable(std::string_view(value), std::string::npos) : simdjson::minify(value)) +
-          "\n");
+    print(
+        (bare ? printable(std::string_view(value), std::string::npos) : json_for_terminal(value)) +
+        "\n");
     return;
   }
   const std::string id = text_at(device, "id");
@@ -133,7 +131,7 @@ void print_reply(const HttpResponse& reply, bool json) {
   simdjson::dom::parser parser;
   const Json device = parser.parse(reply.body);
   if (json) {
-    print(simdjson::minify(device) + "\n");
+    print(json_for_terminal(device) + "\n");
   } else {
     print_device(device);
   }

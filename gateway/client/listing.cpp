@@ -58,7 +58,7 @@ void ListPrinter::add(Json item) {
       rows_.push_back(layout_.table_row(item));
       break;
     case ListFormat::json:
-      print((first ? opening() : ",") + "\n" + json_without_controls(simdjson::minify(item)));
+      print((first ? opening() : ",") + "\n" + json_for_terminal(item));
       break;
     case ListFormat::csv:
       print((first ? opening() : "") + csv_row(item, layout_.csv_columns));

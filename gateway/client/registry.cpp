@@ -9,7 +9,6 @@
 
 #include "gateway/client/api.hpp"
 #include "gateway/client/listing.hpp"
-#include "gateway/core/escaping.hpp"
 #include "gateway/core/text.hpp"
 #include "storage/live/value.hpp"
 
@@ -89,7 +88,7 @@ void add_entry(ListPrinter& printer, std::string_view id, Json entry) {
 
 void print_entries(const std::string& id, Json reply, ListFormat format) {
   if (format == ListFormat::json) {
-    print(json_without_controls(simdjson::minify(reply)) + "\n");
+    print(json_for_terminal(reply) + "\n");
     return;
   }
   ListPrinter printer(

@@ -65,7 +65,7 @@ std::string describe_event(std::string_view type, Json event) {
 std::string event_as_json(std::string_view type, Json event) {
   std::string line = R"({"type":)";
   append_json_string(line, type);
-  const std::string object = simdjson::minify(event);
+  const std::string object = json_for_terminal(event);
   return line + (object == "{}" ? "" : ",") + object.substr(1);
 }
 

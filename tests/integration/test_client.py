@@ -187,9 +187,10 @@ def test_rm_tells_of_a_mistyped_id(barn):
 def test_device_text_cannot_drive_the_terminal(gateway):
     gateway.feed("devices/a/b/state", {"x\x1b[2J": "\x1b]0;title\x07\u009b\n"})
     for args in (["ls"], ["get", "a/b"], ["get", "a/b", "x\x1b[2J"]):
-        output = gateway.client(*args).stdout
-        assert "title" in output
-        assert not set(output) & set("\x1b\x07\u009b")
+        for form in ([], ["--json"]):
+            output = gateway.client(*args, *form).stdout
+            assert "title" in output
+            assert not set(output) & set("\x1b\x07\u009b")
 
 
 def test_watch_prints_changes_until_the_gateway_is_lost(barn, tmp_path):
@@ -216,13 +217,14 @@ def test_watch_prints_changes_until_the_gateway_is_lost(barn, tmp_path):
 
 def test_watch_gives_scripts_one_object_a_line(gateway, tmp_path):
     output = tmp_path / "output"
-    fields = {"text": "x" * 50_000}
+    fields = {"text": "x" * 50_000 + "\u009b"}
     with watching(gateway, output, "a/b", "--json"):
         gateway.feed("devices/a/other/state", fields)
         gateway.feed("devices/a/b/state", fields)
         wait_for(lambda: output.read_text().endswith("\n"), "the event")
     event = json.loads(output.read_text())
     assert (event["type"], event["device"], event["fields"]) == ("update", "a/b", fields)
+    assert "\u009b" not in output.read_text()
 
 
 def test_the_address_and_token_can_come_from_variables(start_gateway):
