@@ -29,6 +29,14 @@ constexpr std::uint64_t most_shed_bytes = std::uint64_t{16} << 20;
 // Writing history in smaller parts would be mostly overhead.
 constexpr std::uint64_t least_history_write = std::uint64_t{256} << 10;
 
+std::string rough_length(Duration length) {
+  using namespace std::chrono;
+  if (length < minutes{2}) {
+    return std::to_string(ceil<seconds>(length).count()) + " s";
+  }
+  return std::to_string(round<minutes>(length).count()) + " min";
+}
+
 }  // namespace
 
 class Snapshotter::Impl final : public Persistence, private snapshot::RecordSaver {
@@ -118,14 +126,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
 
   SnapshotStatus status() const {
     SnapshotStatus status = status_;
-    status.warning = wal_warning_ ? wal_warning_ : compaction_warning_;
-    status.warning = status.warning ? status.warning : shed_warning_;
-    status.warning = status.warning ? status.warning : corruption_warning_;
-    if (!status.warning && overrun_) {
-      status.warning =
-          "writes for desired state, leases, the registry and POST /api/v1/snapshot have passed "
-          "max_write_per_day, which cannot hold them back; ask less often to spare the disk";
-    }
+    status.warning = gravest_warning();
     status.awaiting_clock = expects_clock_ && !boot_.synchronised;
     return status;
   }
@@ -143,6 +144,36 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     // A callback may ask for another snapshot.
     for (const Done& done : std::exchange(requests, {})) {
       done(failure);
+    }
+  }
+
+  std::optional<std::string> gravest_warning() const {
+    for (const auto* warning :
+         {&wal_warning_, &compaction_warning_, &shed_warning_, &corruption_warning_}) {
+      if (*warning) {
+        return *warning;
+      }
+    }
+    if (overrun_) {
+      return "writes for desired state, leases, the registry and POST /api/v1/snapshot have passed "
+             "max_write_per_day, which cannot hold them back; ask less often to spare the disk";
+    }
+    if (warned_interval_) {
+      return "to keep within snapshot.max_write_per_day, snapshots are about " +
+             rough_length(*warned_interval_) +
+             " apart, and a power cut can lose that much; raise the limit if the disk can take it";
+    }
+    return std::nullopt;
+  }
+
+  /// The warning's figure follows only large changes, as each new text is a line in the log.
+  void set_interval(Duration interval) {
+    status_.interval = interval;
+    const Duration last = warned_interval_.value_or(options_.interval);
+    if (interval == options_.interval) {
+      warned_interval_.reset();
+    } else if (interval > 2 * last || interval < last / 2) {
+      warned_interval_ = interval;
     }
   }
 
@@ -178,7 +209,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
       return true;
     }
     next_due_ = now + options_.interval;
-    status_.interval = options_.interval;
+    set_interval(options_.interval);
     return false;
   }
 
@@ -324,7 +355,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
         static_cast<double>(written - result.salvage_bytes) * collector_->unchanged_share();
     const Duration wait = budget_.spend(
         written, static_cast<std::uint64_t>(compaction) + result.salvage_bytes, started_);
-    status_.interval = std::max(options_.interval, wait);
+    set_interval(std::max(options_.interval, wait));
     next_due_ = started_ + status_.interval;
     if (status_.failure) {
       next_due_ = std::max(now + std::min(options_.interval, longest_retry), started_ + wait);
@@ -373,6 +404,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
 
   SnapshotStatus status_;
   bool overrun_ = false;
+  std::optional<Duration> warned_interval_;
   std::optional<std::string> wal_warning_;
   std::optional<std::string> compaction_warning_;
   std::optional<std::string> corruption_warning_;

@@ -237,6 +237,7 @@ def test_the_write_limit_stretches_the_interval_but_no_request(start_gateway):
     gateway = start_gateway(QUICK + 'max_write_per_day = "10MiB"\n')
     gateway.feed_many(states(20, text="x" * 50_000))
     wait_for(lambda: gateway.stats()["snapshot"]["interval_s"] > 60, "the interval to stretch")
+    gateway.wait_log("min apart, and a power cut can lose that much")
     gateway.feed("devices/g/a/state", {"n": 1})
     gateway.snapshot()
     assert query(gateway.db, "SELECT value FROM readings WHERE device = 'g/a'") == [(1,)]

@@ -163,7 +163,7 @@ def test_renewing_and_asking_for_what_is_so_write_nothing(start_gateway):
 def test_leases_that_pass_the_daily_write_limit_are_warned_of(start_gateway):
     gateway = start_gateway('[snapshot]\nmax_write_per_day = "1MiB"')
     while gateway.stats()["snapshot"]["bytes_written"] <= 2**20:
-        assert gateway.stats()["snapshot"]["warning"] is None
+        assert "have passed" not in (gateway.stats()["snapshot"]["warning"] or "")
         release_lease(gateway, take_lease(gateway, VALVE)["lease"])
     gateway.wait_log("have passed max_write_per_day")
 

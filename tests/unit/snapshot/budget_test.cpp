@@ -121,4 +121,32 @@ TEST_CASE("with everything changing all the time, max_write_per_day holds" *
   }
 }
 
+TEST_CASE("an interval of over twice the configured one is warned of, until it is back") {
+  Machine machine;
+  machine.options.interval = 10min;
+  machine.options.max_write_per_day = 48 << 20;
+  Run run(machine);
+  const std::string filler(50'000, 'x');
+  int devices = 0;
+  const auto save_more = [&](int count) {
+    for (const int end = devices + count; devices < end; ++devices) {
+      run.send(id_of(devices), {{"filler", filler}});
+    }
+    REQUIRE(run.request());
+    return run.snapshots.status();
+  };
+
+  SnapshotStatus status = save_more(1);
+  for (int count = 1; status.interval <= 20min; ++count) {
+    CHECK(!status.warning);
+    status = save_more(count);
+  }
+  const auto minutes = std::chrono::round<std::chrono::minutes>(status.interval).count();
+  CHECK(mentions(status.warning.value(), "about " + std::to_string(minutes) + " min apart"));
+
+  run.wait(status.interval);
+  CHECK(run.snapshots.status().interval == 10min);
+  CHECK(!run.snapshots.status().warning);
+}
+
 }  // namespace edgestate::test
