@@ -84,7 +84,8 @@ void Rhythm::skip(BootTime from, BootTime to) {
 void Rhythm::learn(BootTime from, BootTime to) {
   skip(from, to);
   // A silence far past the timeout was an outage. Taken whole, it would hide the next for weeks.
-  const std::int64_t gap = gap_code(std::min(to - from, 2 * timeout().value_or(longest_timeout)));
+  const Duration most = 2 * timeout().value_or(std::chrono::minutes{learning_minutes});
+  const std::int64_t gap = gap_code(std::min(to - from, most));
   // The first gaps are often those of connecting. Small steps from there would take a slow device
   // weeks.
   const bool was_connecting = !timeout() && gap_of(get(usual)) < slow_burst &&

@@ -118,6 +118,13 @@ TEST_CASE("one death does not make the next one late, and is forgotten in time")
   CHECK(rig.timeout_in(5min) < 4.2);
 }
 
+TEST_CASE("a death on the first day is not learned whole either") {
+  Learner rig;
+  rig.report(5min, 2h);
+  rig.report(24h * 10, 1h);
+  CHECK(rig.timeout_in(1h) < 2 * (52 + 1));
+}
+
 TEST_CASE("lost messages and quiet nights raise few false alarms") {
   std::mt19937 random(1);
   Learner lossy;
