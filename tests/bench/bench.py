@@ -26,7 +26,7 @@ SECTIONS = [
     "restore",
     "disk",
     "past",
-    "inventory",
+    "bridge",
     "replay",
     "mirror",
     "alerts",

@@ -66,6 +66,15 @@ def home_days() -> list[float]:
         return tool_figures("home_days", {"devices": HOME.devices, "db": f"{folder}/home.db"})
 
 
+def lost_to_a_power_cut(devices: int) -> Figure:
+    """One run is enough, as simulated time gives the same figure each time."""
+    figure = Figure(f"Most that a power cut loses, {devices:,} busy devices", "min")
+    with scratch() as folder:
+        [seconds] = tool_figures("busy_fleet", {"devices": devices, "db": f"{folder}/busy.db"})
+    figure.add(OURS, seconds / 60)
+    return figure
+
+
 def of_one_change(dirty: int) -> int:
     """The most that a desired value, a lease or a registry entry writes."""
     with started_broker() as broker, started_gateway(broker, CONFIG) as gateway:
@@ -116,7 +125,7 @@ def of_redis_aof(pattern: Pattern) -> float:
 
 def measure(runs: int) -> list[Figure]:
     redis = redis_peers()[0].name
-    ratio = Figure("Written a snapshot, 1% of 100,000 changed", "× their JSON", 4)
+    ratio = Figure("Written a snapshot, 1% of 100,000 changed", "× their JSON", 1.5)
     size = Figure("Largest size of the file and its WAL then", "MiB")
     home = Figure("Written by a 100-device home", "MB a day", 100, charted=True)
     expiring = Figure("The same, once old history expires", "MB a day", 100)
@@ -134,4 +143,5 @@ def measure(runs: int) -> list[Figure]:
         for name, of_redis in ((f"{redis} RDB", of_redis_rdb), (f"{redis} AOF", of_redis_aof)):
             ratio.add(name, of_redis(ONE_PER_CENT) / writes.changed_json)
             home.add(name, of_redis(HOME) * megabytes_a_day)
-    return [ratio, size, home, expiring, change]
+    losses = [lost_to_a_power_cut(devices) for devices in (1000, 10_000, FLEET)]
+    return [ratio, size, home, expiring, change, *losses]

@@ -38,13 +38,13 @@ def of_exporter() -> float:
 
 def measure(runs: int) -> list[Figure]:
     figures = []
-    for label, fleet, devices, turns in [
-        ("100,000 devices", "uniform", FLEET, 2),
-        ("1,000,000 devices", "uniform", LARGE_FLEET, 1),
-        ("mixed fleet", "mixed", FLEET, 3),
+    for label, fleet, devices, turns, limit in [
+        ("100,000 devices", "uniform", FLEET, 2, 0.38),
+        ("1,000,000 devices", "uniform", LARGE_FLEET, 1, 0.38),
+        ("mixed fleet", "mixed", FLEET, 3, 0.5),
     ]:
         redis = (redis_peers()[0].name,)
-        figure = Figure(f"Memory a device, {label}", "B", 0.5, redis, charted=devices == FLEET)
+        figure = Figure(f"Memory a device, {label}", "B", limit, redis, charted=devices == FLEET)
         for _ in range(runs):
             figure.add(OURS, of_gateway(fleet, devices, turns))
             for peer in redis_peers():

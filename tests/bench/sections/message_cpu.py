@@ -81,8 +81,8 @@ def filled_gateway(devices: int) -> Iterator[Gateway]:
 
 
 def measure(runs: int) -> list[Figure]:
-    small = Figure("CPU a message, 100,000 devices", "µs", 1.4, (FLOOR,), charted=True)
-    large = Figure("CPU a message, 1,000,000 devices", "µs", 1.7, (FLOOR,))
+    small = Figure("CPU a message, 100,000 devices", "µs", 1.2, (FLOOR,), charted=True)
+    large = Figure("CPU a message, 1,000,000 devices", "µs", 1.3, (FLOOR,))
     page = Figure("CPU a message with a page and an event client", "µs", 1.25, (UNWATCHED,))
     light = Figure("CPU a message, 10,000 devices, 2,000 a second", "µs", charted=True)
     with filled_gateway(FLEET) as gateway, filled_gateway(LARGE_FLEET) as large_gateway:

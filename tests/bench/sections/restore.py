@@ -27,7 +27,7 @@ def peak_memory(devices: int, runs: int) -> Figure:
 
 
 def measure(runs: int) -> list[Figure]:
-    figure = Figure("Restore of 100,000 devices", "s", 1, charted=True)
+    figure = Figure("Restore of 100,000 devices", "s", 1, (redis_peers()[0].name,), charted=True)
     with started_broker() as broker, started_gateway(broker) as gateway:
         # A file in use also holds earlier rows of each device.
         for turn in range(2):

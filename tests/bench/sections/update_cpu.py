@@ -26,17 +26,23 @@ def of_redis(peer: RedisPeer, fleet: str, devices: int) -> float:
 def measure(runs: int) -> list[Figure]:
     figures = []
     peers = tuple(peer.name for peer in redis_peers())
-    for label, fleet, devices in [
-        ("100,000 devices", "uniform", FLEET),
-        ("1,000,000 devices", "uniform", LARGE_FLEET),
-        ("mixed fleet", "mixed", FLEET),
+    for label, fleet, devices, limit in [
+        ("100,000 devices", "uniform", FLEET, 0.15),
+        ("1,000,000 devices", "uniform", LARGE_FLEET, 0.15),
+        ("mixed fleet", "mixed", FLEET, 0.2),
     ]:
-        figure = Figure(f"CPU an update, {label}", "µs", 0.2, peers, charted=devices == FLEET)
+        figure = Figure(f"CPU an update, {label}", "µs", limit, peers, charted=devices == FLEET)
         for _ in range(runs):
             figure.add(OURS, of_gateway(fleet=fleet, devices=devices))
             for peer in redis_peers():
                 figure.add(peer.name, of_redis(peer, fleet, devices))
         figures.append(figure)
+
+    wide = Figure("CPU to update one field of 2,000", "µs", 2, ("one of 10",))
+    for _ in range(runs):
+        wide.add(OURS, of_gateway(fleet="wide", devices=100, fields=2000))
+        wide.add("one of 10", of_gateway(fleet="wide", devices=100, fields=10))
+    figures.append(wide)
 
     for preset in JSON_PRESETS:
         figure = Figure(f"CPU an update through {preset}", "µs", 1.5, ("native",))

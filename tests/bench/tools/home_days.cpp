@@ -6,11 +6,9 @@
 #include <cstdio>
 #include <fstream>
 #include <stdexcept>
-#include <thread>
 
 #include "gateway/history/history.hpp"
-#include "storage/snapshot/snapshotter.hpp"
-#include "workload.hpp"
+#include "simulated.hpp"
 
 namespace edgestate::bench {
 namespace {
@@ -27,30 +25,6 @@ std::uint64_t bytes_written() {
     }
   }
   throw std::runtime_error("this kernel does not count the bytes that a process writes");
-}
-
-Value value_of(std::string_view json) {
-  if (json.starts_with('"')) {
-    return json.substr(1, json.size() - 2);
-  }
-  if (json == "true" || json == "false") {
-    return json == "true";
-  }
-  if (json.find('.') == std::string_view::npos) {
-    return std::int64_t{std::stoll(std::string(json))};
-  }
-  return std::stod(std::string(json));
-}
-
-void apply_report(Store& store, const Report& report, BootTime now) {
-  std::vector<FieldChange> fields;
-  fields.reserve(report.fields.size());
-  for (const Field& field : report.fields) {
-    fields.push_back({.name = field.name, .value = value_of(field.json)});
-  }
-  if (store.apply({.device = report.id(), .fields = fields}, now) != Outcome::applied) {
-    throw std::runtime_error("the store refused a report");
-  }
 }
 
 void run_days(const Arguments& arguments) {
@@ -76,12 +50,7 @@ void run_days(const Arguments& arguments) {
         while (store.maintain(now) || history.step(now)) {
         }
       }
-      while (snapshots.step(clock, now) || snapshots.status().last != now) {
-        if (const auto failure = snapshots.status().failure) {
-          throw std::runtime_error(failure->cause);
-        }
-        std::this_thread::sleep_for(200us);
-      }
+      await_snapshot(snapshots, clock, now);
     }
     fmt::print("{}\n", bytes_written() - before);
   }

@@ -85,6 +85,16 @@ std::vector<Field> churn_fields(std::uint64_t index) {
           {fmt::format("invented_{}", index), "1"}};
 }
 
+std::vector<Field> wide_fields(std::uint64_t count, std::uint64_t index, std::uint64_t turn) {
+  const std::uint64_t first = turn == 0 ? 0 : scramble(index) % count;
+  const std::uint64_t end = turn == 0 ? count : first + 1;
+  std::vector<Field> fields;
+  for (std::uint64_t field = first; field < end; ++field) {
+    fields.push_back({fmt::format("register_{}", field), tenths(scramble(index + field) % 1000)});
+  }
+  return fields;
+}
+
 }  // namespace
 
 std::string Report::payload() const {
@@ -99,7 +109,8 @@ std::string Report::payload() const {
 Workload::Workload(const Arguments& arguments)
     : fleet_(arguments.text("fleet", "uniform")),
       prefix_(arguments.text("prefix", "g")),
-      devices_(arguments.number("devices", 100'000)) {}
+      devices_(arguments.number("devices", 100'000)),
+      wide_fields_(arguments.number("fields", 10)) {}
 
 Report Workload::report(std::uint64_t index) const {
   // A new prime stride each turn, so that memory is not visited in the order it was filled.
@@ -111,6 +122,8 @@ Report Workload::report(std::uint64_t index) const {
     report.fields = mixed_fields(device, turn);
   } else if (fleet_ == "churn") {
     report.fields = churn_fields(index);
+  } else if (fleet_ == "wide") {
+    report.fields = wide_fields(wide_fields_, index, turn);
   } else {
     report.fields = uniform_fields(device, turn);
   }

@@ -33,6 +33,7 @@ struct Report {
 ///     mixed    500 models of 3 to 24 fields out of 300, with strings; about a third of a
 ///              device's fields in each report after its first
 ///     churn    sizes that change every 200,000 reports, and field names that never repeat
+///     wide     `fields` numbers on every device, and one of them in each report after its first
 class Workload {
  public:
   explicit Workload(const Arguments& arguments);
@@ -44,6 +45,7 @@ class Workload {
   std::string fleet_;
   std::string prefix_;
   std::uint64_t devices_;
+  std::uint64_t wide_fields_;
 };
 
 }  // namespace edgestate::bench
