@@ -13,6 +13,8 @@ from support.redis import RedisServer, redis_programs
 
 RULES = ROOT / "config" / "prometheus" / "alerts.yml"
 AWKWARD = 'a"\\\n\t}/é \\n'
+# No control character is written raw in a label.
+AWKWARD_LABEL = AWKWARD.replace("\t", "\\x09")
 
 
 def readings(gateway, query=""):
@@ -37,7 +39,8 @@ def test_awkward_names_stay_apart_and_pass_promtool(gateway):
     fields = {AWKWARD: 1, "a.b": 2, "a_b": 3, "a-b": 4, "A.b": 5}
     assert gateway.request("PATCH", device_path(AWKWARD), fields).status == 200
     gateway.snapshot()
-    assert readings(gateway) == {(AWKWARD, field): value for field, value in fields.items()}
+    fields[AWKWARD_LABEL] = fields.pop(AWKWARD)
+    assert readings(gateway) == {(AWKWARD_LABEL, field): value for field, value in fields.items()}
     response = gateway.request("GET", "/metrics")
     assert response.headers["Content-Type"].startswith("text/plain; version=0.0.4")
     promtool("check", "metrics", stdin=response.body)
@@ -80,10 +83,10 @@ def test_prometheus_follows_a_reading_until_it_is_stale(start_gateway, tmp_path)
         def query(expression):
             return [(labels["device"], value) for labels, value in prometheus.query(expression)]
 
-        assert wait_for(lambda: query("edgestate_reading"), "a scrape") == [(AWKWARD, 21.5)]
+        assert wait_for(lambda: query("edgestate_reading"), "a scrape") == [(AWKWARD_LABEL, 21.5)]
         gateway.reload('[[group]]\nname = "default"\nttl = "1ms"\n')
         only_silence = "edgestate_reading or edgestate_device_up"
-        wait_for(lambda: query(only_silence) == [(AWKWARD, 0)], "the reading to vanish")
+        wait_for(lambda: query(only_silence) == [(AWKWARD_LABEL, 0)], "the reading to vanish")
 
 
 def test_the_alert_rules_fire_when_they_should():

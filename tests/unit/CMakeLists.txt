@@ -4,6 +4,9 @@ add_library(unit_main STATIC main.cpp)
 edgestate_configure(unit_main)
 target_link_libraries(unit_main PUBLIC doctest::doctest)
 target_compile_definitions(unit_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# Sanitizers and emulators are many times slower, and need each path only a few times.
+target_compile_definitions(unit_main INTERFACE
+  SLOW_BUILD=$<OR:$<CONFIG:Debug>,$<BOOL:${CMAKE_CROSSCOMPILING}>>)
 
 # Makes the current folder one test program, linked with the given libraries.
 function(edgestate_unit_tests)

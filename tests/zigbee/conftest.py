@@ -1,1 +1,1 @@
-from support.fixtures import broker, connect, start_broker, start_gateway  # noqa: F401
+from support.fixtures import broker, connect, mqtt, start_broker, start_gateway  # noqa: F401

@@ -280,7 +280,8 @@ class History : private ChangeListener {
 
 TEST_CASE(
     "the store agrees with a plain map through updates, time, outages, restarts and evictions") {
-  for (const std::uint64_t seed : {1, 2, 3}) {
+  constexpr std::uint64_t seeds = SLOW_BUILD != 0 ? 1 : 3;
+  for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     CAPTURE(seed);
     History history(seed);
     history.run(6000);

@@ -4,6 +4,3 @@ edgestate_unit_tests(edgestate_snapshot SQLite::SQLite3)
 target_compile_definitions(test_snapshot PRIVATE
   FORMAT_1_FILE="${CMAKE_CURRENT_SOURCE_DIR}/format-1.db"
   FORMAT_2_FILE="${CMAKE_CURRENT_SOURCE_DIR}/format-2.db" _FILE_OFFSET_BITS=64)
-# Sanitizers and emulators are many times slower, and need each path only a few times.
-target_compile_definitions(test_snapshot PRIVATE
-  SLOW_BUILD=$<OR:$<CONFIG:Debug>,$<BOOL:${CMAKE_CROSSCOMPILING}>>)
