@@ -123,4 +123,34 @@ pageSuite("problems and alerts", () => {
     await page.goto(deviceUrl(site.url, "lab/tank"));
     await sees(page, ".facts", /missing for \d+ s.*Last heard(not in the last \d+ s|\d+ s ago)/);
   });
+
+  const limit = {
+    config: `
+source = [{ name = "lab", topic = "bulk", device_key = "id" }]
+rule = [{ name = "too hot", field = "heat", above = 50 }]`,
+  };
+  pageTest("alerts are never an all-clear, however many fire", limit, async (page, site) => {
+    await site.publishMany("bulk", [
+      { id: "oven", heat: 60 },
+      { id: "kiln", heat: 70 },
+    ]);
+    await page.goto(deviceUrl(site.url, "lab/oven"));
+    await sees(page, ".alerts li", /too hot.*heat 60/);
+    await seesCount(page, ".alerts li", 1);
+
+    await site.publishMany(
+      "bulk",
+      Array.from({ length: 999 }, (_, id) => ({ id: `n${id}`, heat: 60 })),
+    );
+    await page.goto(site.url);
+    await sees(page, "h1", "1,001 alerts to look at");
+    await sees(page, ".empty", "too many to look through here");
+  });
+
+  const absent = { config: '[[group]]\nname = "lab"\nttl = "100ms"\nexpect = ["lab/tank"]' };
+  pageTest("a missing device comes before the welcome", absent, async (page, site) => {
+    await page.goto(site.url);
+    await sees(page, ".attention li", "lab/tank");
+    await seesCount(page, "section:has(.attention) ~ .welcome", 1);
+  });
 });

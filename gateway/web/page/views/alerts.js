@@ -6,6 +6,11 @@ import { ageOf } from "../pulse.js";
 import { href } from "../route.js";
 
 const MOST_LISTED = 200;
+const MOST_IN_BRIEF = 10;
+/** Past this many, the list is too large for other views to fetch with each load. */
+const MOST_READ = 1000;
+/** Other views already tell of these, in banners and as problems. */
+const RULES_ON_SHOW = ["not_reporting", "bridge", "gateway"];
 const NO_TARGET = "Nobody is notified. Add a [[notify]] table to the configuration.";
 
 /**
@@ -14,7 +19,7 @@ const NO_TARGET = "Nobody is notified. Add a [[notify]] table to the configurati
  * @param {Pulse} pulse
  * @returns {Element[]} Newest first.
  */
-export function alertRows(alerts, most, pulse) {
+function alertRows(alerts, most, pulse) {
   const newest = [...alerts].sort(
     (left, right) => Number(right.since > left.since) - Number(right.since < left.since),
   );
@@ -25,6 +30,36 @@ export function alertRows(alerts, most, pulse) {
     const subject = link ? h("a.device-link", { href: link }, title) : title;
     return row(id, subject, `for ${duration(ageOf(since, pulse))}`, visible(text));
   });
+}
+
+/**
+ * The alerts that a device's status does not tell of, such as limits and batteries.
+ * @param {Stats} stats
+ * @param {AbortSignal} signal
+ * @returns {Promise<Alert[] | null>} Null if too many fire to read them.
+ */
+export async function loadOtherAlerts({ alerts: { firing } }, signal) {
+  if (firing > MOST_READ) {
+    return null;
+  }
+  /** @type {{alerts: Alert[]}} */
+  const { alerts } = firing > 0 ? await get("alerts", {}, signal) : { alerts: [] };
+  return alerts.filter((alert) => !RULES_ON_SHOW.includes(alert.rule));
+}
+
+/**
+ * @param {Alert[] | null} alerts From `loadOtherAlerts`.
+ * @param {Pulse} pulse
+ * @returns {Child}
+ */
+export function otherAlertsSection(alerts, pulse) {
+  if (alerts?.length === 0) {
+    return null;
+  }
+  const rows = alertRows(alerts ?? [], MOST_IN_BRIEF, pulse);
+  const all = h("a", { href: href("alerts") }, "All alerts");
+  const tooMany = `The fleet has over ${count(MOST_READ)} alerts, too many to look through here.`;
+  return section("Alerts", all, rowList("alerts", rows, tooMany));
 }
 
 /**

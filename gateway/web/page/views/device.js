@@ -18,6 +18,7 @@ import { href, hrefWith } from "../route.js";
 import { RANGES, loadSeries } from "../series.js";
 import { secondsSince, stopwatch } from "../stopwatch.js";
 import { actions, loadControls } from "./actions.js";
+import { loadOtherAlerts, otherAlertsSection } from "./alerts.js";
 import { readingCard } from "./reading.js";
 import { loadRecord, recordSection } from "./record.js";
 
@@ -26,6 +27,7 @@ import { loadRecord, recordSection } from "./record.js";
  * @typedef {object} Past
  * @property {Map<string, Series | string>} charts By field.
  * @property {import("./record.js").DeviceRecord | string} record
+ * @property {Alert[] | null} alerts Null if too many fire to find its own.
  * @property {string} key What it was read for.
  * @property {number} at When, on the stopwatch.
  */
@@ -50,19 +52,21 @@ const BUCKETS_MS = 60_000;
  */
 async function loadPast(device, params, signal, previous) {
   const range = chosen("range", RANGES, params);
-  const key = `${params} ${device.status}`;
+  /** @type {Stats} */
+  const stats = await get("stats", {}, signal);
+  const key = `${params} ${device.status} ${stats.alerts.firing}`;
   if (previous?.key === key && stopwatch() - previous.at < (range ? BUCKETS_MS : RECENT_MS)) {
     return previous;
   }
   const at = stopwatch();
-  /** @type {Stats} */
-  const stats = await get("stats", {}, signal);
   const now = Date.parse(stats.now);
-  const [charts, record] = await Promise.all([
+  const [charts, record, others] = await Promise.all([
     loadSeries(device, range, now, signal),
     loadRecord(device, params, signal),
+    loadOtherAlerts(stats, signal),
   ]);
-  return { charts, record, key, at };
+  const alerts = others && others.filter((alert) => alert.device === device.id);
+  return { charts, record, alerts, key, at };
 }
 
 /**
@@ -204,7 +208,7 @@ export const deviceView = {
         device ? masthead(device, scene) : absence(id, controls.entry),
         actions(id, device, controls),
       ),
-      past && recordSection(id, past.record, scene),
+      past && [otherAlertsSection(past.alerts, scene.pulse), recordSection(id, past.record, scene)],
       device && [desiredSection(device), readingsSection(device, past, scene)],
     ];
   },

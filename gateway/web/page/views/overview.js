@@ -4,21 +4,16 @@ import { h } from "../dom.js";
 import { bytes, count, plural, visible } from "../format.js";
 import { icon, row, rowList, section } from "../parts.js";
 import { href, hrefWith } from "../route.js";
-import { alertRows } from "./alerts.js";
+import { loadOtherAlerts, otherAlertsSection } from "./alerts.js";
 import { attentionSection, bridgeBanners, problemsWanted } from "./attention.js";
 import { gatewaySection } from "./gateway.js";
 import { welcome } from "./welcome.js";
 
-/** @typedef {{problems: Problems, alerts: Alert[]}} OverviewData */
+/** @typedef {{problems: Problems, alerts: Alert[] | null}} OverviewData */
 
 /** @type {Record<Tone, import("../parts.js").Icon>} */
 const EMBLEMS = { good: "online", plain: "note", warn: "warning", bad: "warning" };
 const MOST_GROUPS = 12;
-const MOST_ALERTS = 10;
-/** Past this many the list is too large to fetch with each load, and only its length is shown. */
-const MOST_ALERTS_READ = 1000;
-/** The banners and the list of problems already tell of these. */
-const RULES_ON_SHOW = ["not_reporting", "bridge", "gateway"];
 
 /**
  * @param {Counts} counts
@@ -38,11 +33,10 @@ function healthBar({ devices, online, problems }, hearing) {
 }
 
 /**
- * @param {OverviewData | undefined} data
  * @param {Scene} scene
  * @returns {[Tone, string]}
  */
-function verdict(data, { pulse, live, hearing }) {
+function verdict({ pulse, live, hearing }) {
   const { devices, online, problems } = pulse.total;
   if (!live) {
     return ["plain", "The present state is unknown"];
@@ -54,10 +48,11 @@ function verdict(data, { pulse, live, hearing }) {
     const verb = problems === 1 ? "needs" : "need";
     return ["bad", `${count(problems)} of ${plural(devices, "device")} ${verb} attention`];
   }
-  const all = devices === 1 ? "The one device is" : `All ${count(devices)} devices are`;
-  if (data?.alerts.length) {
-    return ["warn", `${plural(data.alerts.length, "alert")} to look at`];
+  const { firing } = pulse.stats.alerts;
+  if (firing > 0) {
+    return ["warn", `${plural(firing, "alert")} to look at`];
   }
+  const all = devices === 1 ? "The one device is" : `All ${count(devices)} devices are`;
   return online === devices ? ["good", `${all} reporting`] : ["plain", "No device needs attention"];
 }
 
@@ -68,7 +63,7 @@ function verdict(data, { pulse, live, hearing }) {
  */
 function summary(data, scene) {
   const { total, stats } = scene.pulse;
-  const [tone, headline] = verdict(data, scene);
+  const [tone, headline] = verdict(scene);
   const { unheard = 0, muted = 0, stale = 0 } = data?.problems ?? {};
   const away = href("devices", { status: "silent,offline,missing" });
   /** @type {[number, string, string][]} */
@@ -162,24 +157,6 @@ function groupsSection({ pulse, params, hearing }) {
   return section("Groups", more, h("div.grid.groups", {}, cards));
 }
 
-/**
- * The alerts that the rest of the overview does not tell of, such as limits and batteries.
- * @param {AbortSignal} signal
- * @returns {Promise<Alert[]>}
- */
-async function loadOtherAlerts(signal) {
-  /** @type {Stats} */
-  const {
-    alerts: { firing },
-  } = await get("stats", {}, signal);
-  if (firing === 0 || firing > MOST_ALERTS_READ) {
-    return [];
-  }
-  /** @type {{alerts: Alert[]}} */
-  const { alerts } = await get("alerts", {}, signal);
-  return alerts.filter((alert) => !RULES_ON_SHOW.includes(alert.rule));
-}
-
 /** @type {View<OverviewData>} */
 export const overviewView = {
   section: "",
@@ -190,21 +167,18 @@ export const overviewView = {
   async load(params, signal) {
     const [problems, alerts] = await Promise.all([
       listDevices("problems", { limit: String(problemsWanted(params)) }, signal),
-      loadOtherAlerts(signal),
+      get("stats", {}, signal).then((stats) => loadOtherAlerts(stats, signal)),
     ]);
     return { problems, alerts };
   },
   render(data, scene) {
     const { total, stats } = scene.pulse;
-    const alerts = alertRows(data?.alerts ?? [], MOST_ALERTS, scene.pulse);
-    const allAlerts = h("a", { href: href("alerts") }, "All alerts");
     return [
       total.devices > 0 && summary(data, scene),
       data && scene.hearing && bridgeBanners(data.problems, scene.pulse),
-      stats.store.devices === 0 && welcome(stats),
       data && attentionSection(data.problems, scene),
-      alerts.length > 0 && section("Alerts", allAlerts, rowList("alerts", alerts, "")),
-      stats.store.devices > 0 && adviceSection(stats),
+      data && otherAlertsSection(data.alerts, scene.pulse),
+      stats.store.devices === 0 ? welcome(stats) : adviceSection(stats),
       total.devices > 0 && groupsSection(scene),
       gatewaySection(scene),
     ];
