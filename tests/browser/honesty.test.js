@@ -145,6 +145,7 @@ pageSuite("what the page claims", () => {
       ["", ".group", "not known"],
       ["devices", ".badge", "was online"],
       ["device?id=lab/tank", ".badge", "was online"],
+      ["device?id=lab/tank", ".facts", "was online"],
     ];
     for (const [view, selector, text] of views) {
       await page.goto(`${site.url}#/${view}`);
@@ -222,5 +223,14 @@ pageSuite("what the page claims", () => {
     }
     const updated = streams.filter((query) => (query.get("types") ?? "update").includes("update"));
     assert.deepEqual([...new Set(updated.map((query) => query.get("device")))], ["lab/tank"]);
+  });
+
+  const brief = { config: '[[group]]\nname = "lab"\nttl = "100ms"' };
+  pageTest("the broker is not blamed for an earlier death", brief, async (page, site) => {
+    await site.patch("lab/tank", { level: 5 });
+    await waitFor(async () => (await site.device("lab/tank")).problem, "the silence");
+    await site.broker.stop();
+    await page.goto(site.url);
+    await sees(page, ".attention li", "Was already silent before the broker went away");
   });
 });

@@ -122,6 +122,7 @@ pageSuite("problems and alerts", () => {
     await waitFor(async () => (await site.device("lab/tank")).status === "missing", "the deletion");
     await page.goto(deviceUrl(site.url, "lab/tank"));
     await sees(page, ".facts", /missing for \d+ s.*Last heard(not in the last \d+ s|\d+ s ago)/);
+    await sees(page, ".masthead .badge", /^expected$/);
   });
 
   const limit = {

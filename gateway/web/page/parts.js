@@ -2,6 +2,7 @@
 
 import { h, svg } from "./dom.js";
 import { valueText, visible } from "./format.js";
+import { isConfirmed } from "./presence.js";
 import { href, hrefWith } from "./route.js";
 
 const RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 1 0 0-12.5";
@@ -36,8 +37,8 @@ export function icon(name) {
  * @param {Scene} scene
  * @returns {Element}
  */
-export function badge({ status, reason, problem, muted_until: muted }, { live, hearing }) {
-  if (!live || (status === "online" && !hearing)) {
+export function badge({ status, reason, problem, muted_until: muted }, scene) {
+  if (!isConfirmed(status, scene)) {
     return h("span.badge.plain", {}, `was ${status}`);
   }
   if (problem || status === "online") {
@@ -48,6 +49,10 @@ export function badge({ status, reason, problem, muted_until: muted }, { live, h
   }
   if (reason === "broker") {
     return h("span.badge.plain", {}, "not known");
+  }
+  // It may have reported before it was deleted.
+  if (status === "missing") {
+    return h("span.badge.plain", {}, "expected");
   }
   return h("span.badge.plain", {}, reason === "timeout" ? "quiet" : "not heard yet");
 }

@@ -22,11 +22,25 @@ export function bridgeName(id) {
 }
 
 /**
+ * Whether a status can be stated as the present one.
+ * @param {Status} status
+ * @param {Scene} scene
+ * @returns {boolean}
+ */
+export function isConfirmed(status, { live, hearing }) {
+  return status === "online" ? hearing : live;
+}
+
+/**
  * Why a device is, or was, not online.
- * @param {{status: Status | null, reason: string | null, bridge?: string | null}} device
+ * @param {{status: Status | null, reason: string | null, bridge?: string | null, problem?: boolean}} device
  * @returns {string}
  */
-export function explanation({ status, reason, bridge }) {
+export function explanation({ status, reason, bridge, problem }) {
+  // An outage makes no new problems, so the broker is not the cause of this one.
+  if (reason === "broker" && problem) {
+    return "Was already silent before the broker went away.";
+  }
   if (reason === "bridge" && bridge) {
     return `Went offline with its bridge, ${bridgeName(bridge)}.`;
   }

@@ -12,7 +12,15 @@ import {
   table,
   wrappable,
 } from "../parts.js";
-import { bridgeName, explanation, lastHeard, lasted, remedy, rhythm } from "../presence.js";
+import {
+  bridgeName,
+  explanation,
+  isConfirmed,
+  lastHeard,
+  lasted,
+  remedy,
+  rhythm,
+} from "../presence.js";
 import { readingsOf } from "../readings.js";
 import { href, hrefWith } from "../route.js";
 import { RANGES, loadSeries } from "../series.js";
@@ -74,14 +82,16 @@ async function loadPast(device, params, signal, previous) {
  * @param {Scene} scene
  * @returns {Element}
  */
-function deviceFacts(device, { pulse }) {
+function deviceFacts(device, scene) {
   const { area, manufacturer, model, power } = device.info;
-  const { group, bridge, muted_until: muted } = device;
+  const { status, group, bridge, muted_until: muted } = device;
   /** @param {string | null} time */
-  const dated = (time) => time && pulse.stats.clock.synchronised && h("small", {}, date(time));
+  const dated = (time) =>
+    time && scene.pulse.stats.clock.synchronised && h("small", {}, date(time));
   const make = [manufacturer, model].filter(Boolean).join(" ");
+  const state = isConfirmed(status, scene) ? `${status} ${lasted(device)}` : `was ${status}`;
   return facts([
-    ["Status", [`${device.status} ${lasted(device)}`, dated(device.since)]],
+    ["Status", [state, dated(device.since)]],
     ["Last heard", [lastHeard(device), dated(device.last_seen)]],
     ["Rhythm", rhythm(device)],
     !!muted && ["Muted", muted === "forever" ? "until you unmute it" : `until ${date(muted)}`],
