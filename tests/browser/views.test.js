@@ -181,4 +181,17 @@ pageSuite("the views", () => {
       await sees(page, ".unclaimed li", "farm/silo/data");
     },
   );
+
+  pageTest("a filter that came with a link is on show", {}, async (page, site) => {
+    await site.publish("devices/yard/gate/availability", "offline");
+    await site.publish("devices/yard/pump/availability", "offline");
+    await site.register("yard/pump", { mute: "1h" });
+    await page.goto(site.url);
+    await page.getByRole("link", { name: "1 muted" }).click();
+    await sees(page, ".pager", "1–1 of 1 device");
+    await page.getByRole("link", { name: "problem: false ×" }).click();
+    await sees(page, ".pager", "1–2 of 2 devices");
+    await page.goto(`${site.url}#/history?device=yard/gate`);
+    await sees(page, "h1", "History of yard/gate");
+  });
 });

@@ -23,6 +23,7 @@ const CHOICES = [
   ["Missing", { status: "missing" }],
   ["Stale readings", { status: "online", stale: "true" }],
 ];
+const ANY_STATUS = { status: null, stale: null, problem: null };
 
 let typingTimer = 0;
 
@@ -60,6 +61,33 @@ function chooseGroup(event) {
 }
 
 /**
+ * The choices of status, and a chip to remove each filter that none of them stands for.
+ * @param {URLSearchParams} params
+ * @returns {Element}
+ */
+function filterChips(params) {
+  /** @type {(label: string, changes: import("../route.js").Params, current: boolean) => Element} */
+  const chip = (label, changes, current) => {
+    const address = hrefWith({ ...changes, cursor: null });
+    return h("a", { href: address, "aria-current": current && "true" }, label);
+  };
+  const current = CHOICES.find(([, choice]) => {
+    return Object.entries({ ...ANY_STATUS, ...choice }).every(
+      ([name, value]) => params.get(name) === value,
+    );
+  });
+  const choices = CHOICES.map(([label, choice]) =>
+    chip(label, { ...ANY_STATUS, ...choice }, label === current?.[0]),
+  );
+  const unlisted = current ? ["area"] : ["area", ...Object.keys(ANY_STATUS)];
+  const others = unlisted.map((name) => {
+    const value = params.get(name);
+    return value && chip(`${name}: ${visible(value, 24)} ×`, { [name]: null }, true);
+  });
+  return h("div.chips", {}, choices, others);
+}
+
+/**
  * @param {Scene} scene
  * @returns {Element}
  */
@@ -82,20 +110,12 @@ function toolbar({ pulse, params }) {
     const attributes = { value: name, selected: name === chosen, "data-key": name };
     return h("option", attributes, visible(name, 40) || "All groups");
   });
-  const chips = CHOICES.map(([label, choice]) => {
-    const wanted = { status: null, stale: null, problem: null, ...choice };
-    const current = Object.entries(wanted).every(([name, value]) => params.get(name) === value);
-    const address = hrefWith({ ...wanted, cursor: null });
-    return h("a", { href: address, "aria-current": current && "true" }, label);
-  });
-  const area = params.get("area");
-  const anyArea = { href: hrefWith({ area: null, cursor: null }), "aria-current": "true" };
   return h(
     "div.toolbar",
     { role: "search", "data-key": "toolbar" },
     h("label.search", {}, icon("search"), input),
     h("select", { "aria-label": "Group", autocomplete: "off", onchange: chooseGroup }, options),
-    h("div.chips", {}, chips, area && h("a", anyArea, `Area: ${visible(area, 24)} ×`)),
+    filterChips(params),
   );
 }
 

@@ -2,7 +2,16 @@ import { get, getDevice, refusalText } from "../api.js";
 import { bar } from "../chart.js";
 import { h } from "../dom.js";
 import { date, duration, percent, plural, visible } from "../format.js";
-import { chips, chosen, deviceLink, emptyNote, row, rowList, section } from "../parts.js";
+import {
+  chips,
+  chosen,
+  deviceLink,
+  emptyNote,
+  row,
+  rowList,
+  section,
+  wrappable,
+} from "../parts.js";
 import { bridgeName, explanation } from "../presence.js";
 import { gatewayNow } from "../pulse.js";
 import { href, hrefWith } from "../route.js";
@@ -138,10 +147,15 @@ export const historyView = {
   },
   render(data, scene) {
     const { params } = scene;
-    const everyDevice = params.has("device") && h("a", { href: href("history") }, "Every device");
+    const device = params.get("device");
+    const title = device ? ["History of ", wrappable(device)] : "History";
+    const everyDevice = device && h("a", { href: href("history") }, "Every device");
     return [
-      h("div.heading", {}, h("h1", {}, "History"), chips("days", SPANS, params)),
-      data && !params.has("cursor") && section("Least reliable", null, unreliableList(data)),
+      h("div.heading", {}, h("h1", {}, title), chips("days", SPANS, params)),
+      data &&
+        !device &&
+        !params.has("cursor") &&
+        section("Least reliable", null, unreliableList(data)),
       data && section("Outages", everyDevice, outageList(data, scene)),
     ];
   },

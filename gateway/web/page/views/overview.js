@@ -65,7 +65,7 @@ function summary(data, scene) {
   const { total, stats } = scene.pulse;
   const [tone, headline] = verdict(scene);
   const { unheard = 0, muted = 0, stale = 0 } = data?.problems ?? {};
-  const away = href("devices", { status: "silent,offline,missing" });
+  const away = href("devices", { status: "silent,offline,missing", problem: "false" });
   /** @type {[number, string, string][]} */
   const figures = [
     [
