@@ -61,4 +61,18 @@ pageSuite("charts", () => {
       }
     },
   );
+
+  pageTest("very large numbers are drawn, and not passed off as exact", {}, async (page, site) => {
+    await site.publishMany("devices/lab/meter/state", [
+      '{"serial": 18446744073709551615, "wild": -1e308, "energy": 1234567.891}',
+      '{"wild": 1e308}',
+    ]);
+    await page.goto(deviceUrl(site.url, "lab/meter"));
+    await sees(page, "[data-key=serial] figcaption", "steady at 18446744073709551615");
+    const line = await page.locator("[data-key=wild] .line").getAttribute("d");
+    assert.match(line ?? "", /^[ML\d. ]+$/);
+    await page.getByRole("link", { name: "Day", exact: true }).click();
+    await sees(page, "[data-key=serial] figcaption", "steady at about 1844");
+    await sees(page, "[data-key=energy] figcaption", "last 1 dsteady at 1234567.891");
+  });
 });

@@ -194,4 +194,20 @@ pageSuite("the views", () => {
     await page.goto(`${site.url}#/history?device=yard/gate`);
     await sees(page, "h1", "History of yard/gate");
   });
+
+  pageTest("texts and numbers that differ look different", {}, async (page, site) => {
+    const ids = ["lab/a  b", "lab/a b", "lab/a\u200b b"];
+    const fields = { tiny: 0.0012345678901234567, face: `a${"🙂".repeat(20)}a`, " ": " " };
+    for (const id of ids) {
+      await site.patch(id, fields);
+    }
+    await page.goto(`${site.url}#/devices`);
+    await seesCount(page, ".devices li", 3);
+    const shown = await page.locator(".device-link").allInnerTexts();
+    assert.deepEqual(shown, ["lab/a  b", "lab/a b", "lab/a\\u200b b"]);
+    await sees(page, ".key-reading .value", String(fields.tiny));
+    await sees(page, ".key-reading .value", /^a(?:🙂)+…(?:🙂)+a$/);
+    await page.locator(".device-link").first().click();
+    await sees(page, ".reading", '(no name)" "');
+  });
 });

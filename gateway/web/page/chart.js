@@ -55,7 +55,9 @@ export function chart(runs, { label, from, to, fromZero, steps }) {
   const x = (time) => (shareOf(time, from, to) * WIDTH).toFixed(1);
   /** @param {number} value */
   const y = (value) => {
-    const level = range.high > bottom ? (value - bottom) / (range.high - bottom) : flatLevel;
+    // In halves, as the difference of two very large numbers can overflow.
+    const height = range.high / 2 - bottom / 2;
+    const level = height > 0 ? (value / 2 - bottom / 2) / height : flatLevel;
     return (HEIGHT - MARGIN - level * (HEIGHT - 2 * MARGIN)).toFixed(1);
   };
 

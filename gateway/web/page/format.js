@@ -2,6 +2,11 @@ const WHOLE = new Intl.NumberFormat("en");
 const BRIEF = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** Controls, and spaces of no width. The joiners stay, as emoji and some scripts need them. */
+const UNSEEN = /[\p{Cc}\p{Bidi_Control}\u00ad\u200b\u2060\ufeff]/gu;
+/** What a cut through an emoji leaves. */
+const HALF_A_PAIR = /\p{Surrogate}/gu;
+
 /** @type {[string, number][]} */
 const TIME_UNITS = [
   ["d", 86400],
@@ -110,7 +115,7 @@ export function date(time) {
 export function visible(text, most = 400) {
   const half = Math.floor(most / 2);
   const kept = text.length > most ? `${text.slice(0, half)}…${text.slice(-half)}` : text;
-  return kept.replace(/[\p{Cc}\p{Bidi_Control}]/gu, (character) => {
+  return kept.replace(HALF_A_PAIR, "").replace(UNSEEN, (character) => {
     return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   });
 }
@@ -132,11 +137,14 @@ export function json(value) {
 }
 
 /**
- * A reading's value, never rounded.
+ * A reading's value. A number is never rounded or cut.
  * @param {unknown} value
  * @param {number} [most] Characters to keep.
  * @returns {string}
  */
 export function valueText(value, most) {
-  return visible(typeof value === "string" && value !== "" ? value : json(value), most);
+  if (typeof value === "number") {
+    return String(value);
+  }
+  return visible(typeof value === "string" && value.trim() !== "" ? value : json(value), most);
 }

@@ -173,7 +173,7 @@ function desiredSection(device) {
         "td",
         {},
         reported
-          ? markedValue(reported, visible(json(reported.value), 80))
+          ? markedValue(reported, visible(json(reported.value)))
           : h("span.why", {}, "nothing yet"),
       ),
       h("td.why", {}, left),

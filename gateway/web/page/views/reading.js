@@ -14,13 +14,24 @@ const ORIGINS = {
 };
 
 /**
+ * Buckets keep whole numbers exactly only up to 2^53.
+ * @param {number | bigint} value
+ * @returns {string}
+ */
+function bound(value) {
+  const isRounded = typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return isRounded ? `about ${value}` : String(value);
+}
+
+/**
  * @param {Reading} reading
  * @param {Series} series
  * @returns {Element}
  */
 function historyChart({ name, meta }, { runs, from, to, low, high }) {
   const unit = meta.unit ? ` ${visible(meta.unit, 20)}` : "";
-  const range = (low === high ? `steady at ${low}` : `${low} to ${high}`) + unit;
+  const range =
+    (low === high ? `steady at ${bound(low)}` : `${bound(low)} to ${bound(high)}`) + unit;
   const span = `last ${duration((to - from) / 1000)}`;
   const label = `${visible(name)}: ${range} in the ${span}`;
   // A bucket has a least and a most. A single value that is sent on change holds until the next.
@@ -61,7 +72,7 @@ export function readingCard(reading, history, { live }) {
   return h(
     "li.card.reading",
     { class: !fresh && "is-stale", "data-key": name },
-    h("div.title", {}, h("h3", {}, name ? wrappable(name) : "(no name)"), stale),
+    h("div.title", {}, h("h3", {}, name.trim() ? wrappable(name) : "(no name)"), stale),
     h("p.figure.value", { class: isLong && "long", tabindex: isLong && 0 }, text, unit),
     typeof history === "string" && h("p.note.no-chart", {}, `No chart: ${visible(history)}.`),
     typeof history === "object" && historyChart(reading, history),
