@@ -89,4 +89,20 @@ pageSuite("acting in place", () => {
     await sees(page, ".reader", "set token under [http]");
     await seesCount(page, ".actions .button", 0);
   });
+
+  pageTest("saving sends only what was edited, and is told of once", {}, async (page, site) => {
+    await site.patch("yard/gate", { open: true });
+    await page.goto(deviceUrl(site.url, "yard/gate"));
+    await press(page, "Edit");
+    await page.getByLabel("Name").fill("Front gate");
+    const sent = page.waitForRequest((request) => request.method() === "PATCH");
+    await press(page, "Save");
+    assert.deepEqual((await sent).postDataJSON(), { name: "Front gate" });
+    await sees(page, ".outcome", "Saved.");
+
+    await page.getByRole("link", { name: "Devices", exact: true }).click();
+    await page.locator(".device-link").click();
+    await sees(page, "h1", "Front gate");
+    assert.equal(await page.locator(".outcome").textContent(), "");
+  });
 });

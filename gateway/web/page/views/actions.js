@@ -27,6 +27,11 @@ let token = "";
 /** How the latest action ended. */
 let outcome = { id: "", text: "", failed: false };
 
+// On a later visit, "Muted" may no longer be true.
+addEventListener("hashchange", () => {
+  outcome = { id: "", text: "", failed: false };
+});
+
 /** @param {string} id */
 const entryPath = (id) => `registry/${encodeURIComponent(id)}`;
 
@@ -149,7 +154,9 @@ function settingsForm(id, entry) {
   });
   /** @param {HTMLInputElement[]} inputs */
   const save = (inputs) => {
-    const changes = inputs.map(({ name, value }) => [name, value.trim() || null]);
+    // Only what was edited is sent, so that nobody else's change is undone.
+    const edited = inputs.filter(({ value, defaultValue }) => value !== defaultValue);
+    const changes = edited.map(({ name, value }) => [name, value.trim() || null]);
     change(id, Object.fromEntries(changes), "Saved.");
   };
   const hint = h("p.note", {}, "An empty box leaves it to the device and the configuration.");
