@@ -308,6 +308,7 @@ int Gateway::shut_down() {
   // The link says goodbye from its own thread, so a frozen broker cannot delay the snapshot.
   link_->stop();
   clock_.refresh();
+  store_.maintain(boot_now());
   notifier_->finish(boot_now());
   history_->finish(boot_now());
   const auto failure = snapshots_.finish(clock_.state(), boot_now());

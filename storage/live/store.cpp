@@ -160,9 +160,14 @@ void Store::reconfigure(StoreSettings settings, BootTime now,
 void Store::set_broker_connected(bool connected, BootTime now) {
   state_->advance_to(now);
   live::Conditions& conditions = state_->conditions;
-  if (std::exchange(conditions.broker_connected, connected) == connected) {
+  if (conditions.broker_connected == connected) {
     return;
   }
+  if (!connected) {
+    // Otherwise the outage would excuse the timeouts that have just run out.
+    live::review_due(*state_);
+  }
+  conditions.broker_connected = connected;
   if (connected) {
     conditions.broker_outage.ended = state_->now;
   } else {

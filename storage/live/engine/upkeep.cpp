@@ -89,29 +89,6 @@ Ref next_due_in(const Group* group, BootTime now) {
   return pinned != no_ref ? pinned : group->evictable.next_due(now);
 }
 
-// Groups take turns, so that a mass expiry in one does not delay another.
-bool pop_due(State& state) {
-  constexpr std::uint64_t turn = 16;
-  const auto& groups = state.groups.slots();
-  std::uint64_t done = 0;
-  for (std::size_t idle_groups = 0; idle_groups < groups.size();) {
-    if (done >= upkeep_slice) {
-      return true;
-    }
-    state.next_group = (state.next_group + 1) % groups.size();
-    ++idle_groups;
-    for (const std::uint64_t end = done + turn; done < end;) {
-      const Ref due = next_due_in(groups[state.next_group].get(), state.now);
-      if (due == no_ref) {
-        break;
-      }
-      done += review(state, due);
-      idle_groups = 0;
-    }
-  }
-  return false;
-}
-
 void finish_sweep(State& state) {
   Sweep& sweep = state.sweep;
   sweep.running = false;
@@ -178,8 +155,31 @@ bool weigh_pending_settings(State& state) {
 
 }  // namespace
 
+// Groups take turns, so that a mass expiry in one does not delay another.
+bool review_due(State& state) {
+  constexpr std::uint64_t turn = 16;
+  const auto& groups = state.groups.slots();
+  std::uint64_t done = 0;
+  for (std::size_t idle_groups = 0; idle_groups < groups.size();) {
+    if (done >= upkeep_slice) {
+      return true;
+    }
+    state.next_group = (state.next_group + 1) % groups.size();
+    ++idle_groups;
+    for (const std::uint64_t end = done + turn; done < end;) {
+      const Ref due = next_due_in(groups[state.next_group].get(), state.now);
+      if (due == no_ref) {
+        break;
+      }
+      done += review(state, due);
+      idle_groups = 0;
+    }
+  }
+  return false;
+}
+
 bool do_upkeep(State& state) {
-  const bool more_due = pop_due(state);
+  const bool more_due = review_due(state);
   const bool more_to_count = weigh_pending_settings(state);
   const bool more_to_sweep = continue_sweep(state);
   const bool more_to_evict = shrink_to_caps(state);

@@ -7,6 +7,7 @@
 #include "storage/live/engine/merge.hpp"
 #include "storage/live/engine/overrides.hpp"
 #include "storage/live/engine/removal.hpp"
+#include "storage/live/engine/upkeep.hpp"
 
 namespace edgestate::live {
 namespace {
@@ -186,6 +187,28 @@ Receipt observe_retired(State& state, const std::string& id, Observation observa
   return Write(state, id, state.devices.find(id), observation, proof, arrived).run();
 }
 
+Receipt observe_device(State& state, std::string_view id, const Observation& observation,
+                       const Proof& proof, BootTime arrived) {
+  const Ref ref = state.devices.find(id);
+  if (ref == no_ref || state.devices[ref].presence.placeholder) {
+    if (const DeviceOverride* user = state.override_of(id); user != nullptr && user->retired) {
+      return observe_retired(state, std::string(id), observation, proof, arrived);
+    }
+  }
+  return Write(state, id, ref, observation, proof, arrived).run();
+}
+
+/// Timeouts that have just run out are judged first, or the bridge's outage would excuse them.
+Receipt observe_bridge_down(State& state, std::string_view id, Observation observation,
+                            const Proof& proof, BootTime arrived) {
+  const IdCopy outer_bridge(observation.bridge.value_or(""));
+  if (observation.bridge) {
+    observation.bridge = outer_bridge.text();
+  }
+  review_due(state);
+  return observe_device(state, id, observation, proof, arrived);
+}
+
 }  // namespace
 
 bool is_valid_id(std::string_view id) {
@@ -218,13 +241,12 @@ Receipt take_observation(State& state, const Observation& observation, Proof pro
   if (const Outcome fault = check_observation(observation); fault != Outcome::applied) {
     return {fault};
   }
-  const Ref ref = state.devices.find(id);
-  if (ref == no_ref || state.devices[ref].presence.placeholder) {
-    if (const DeviceOverride* user = state.override_of(id); user != nullptr && user->retired) {
-      return observe_retired(state, std::string(id), observation, proof, arrived);
-    }
+  const bool says_offline =
+      proof.word == Proof::Word::offline || proof.word == Proof::Word::offline_with_bridge;
+  if (says_offline && state.texts.find_name(bridge_name(id)) != no_text) {
+    return observe_bridge_down(state, id, observation, proof, arrived);
   }
-  return Write(state, id, ref, observation, proof, arrived).run();
+  return observe_device(state, id, observation, proof, arrived);
 }
 
 }  // namespace edgestate::live

@@ -153,6 +153,23 @@ TEST_CASE("a device that is new, muted or need not report is no problem") {
   CHECK(rig.store.groups().at(0).problems == 4);
 }
 
+TEST_CASE("an outage does not excuse a timeout that ran out just before it") {
+  Rig rig(with_group({.ttl = 10min}));
+  rig.observe({.device = "g/a", .bridge = "g//hub"}, {number("t", 1)});
+  rig.now += 10min + 50ms;
+  SUBCASE("of the broker") {
+    rig.reconnect();
+  }
+  SUBCASE("of its bridge") {
+    rig.observe({.device = "g//hub", .evidence = Evidence::offline});
+    rig.wait(1s);
+    rig.observe({.device = "g//hub", .evidence = Evidence::online});
+  }
+  rig.wait(1s);
+  CHECK(rig.status("g/a") == "silent/timeout");
+  CHECK(rig.view("g/a").problem());
+}
+
 TEST_CASE("deleting an expected device that is a problem is no recovery") {
   Rig rig({.groups = {{.name = "g", .expect = {"g/a"}}}});
   rig.announce("g/a", Availability::offline);
