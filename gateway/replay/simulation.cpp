@@ -72,8 +72,11 @@ void Simulation::work() {
 }
 
 BootTime Simulation::next_due() const {
-  return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()),
-                   history_ ? history_->next_due() : BootTime::max()});
+  // Outages do not depend on history's work at each quarter of an hour. Done that often, it would
+  // take minutes to cross the jump in a recording whose clock was set from 1970.
+  const BootTime history_due =
+      history_ ? std::max(history_->next_due(), now_ + std::chrono::days{30}) : BootTime::max();
+  return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()), history_due});
 }
 
 std::vector<history::Outage> Simulation::outages() {

@@ -45,6 +45,14 @@ def test_a_death_gives_its_event_and_alert_at_the_learned_time(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["recording", "site.toml"]
 
 
+def test_a_recording_whose_clock_is_set_from_1970_is_read_to_its_end(tmp_path):
+    early = [hex_line(60, f"devices/cold/chest {n}/state", '{"t":-18}') for n in range(2, 500)]
+    config = AUTO + 'pinned = true\nkeep_stale = "36500d"\n'
+    result = replay(tmp_path, "".join(early) + two_days_of_a_freezer(), config=config)
+    assert result.returncode == 0, result.stderr
+    assert "cold/chest 1 " in result.stdout
+
+
 def test_without_until_it_stops_at_the_last_message(tmp_path):
     assert events(replay(tmp_path, two_days_of_a_freezer(), "--json", config=AUTO)) == []
 
