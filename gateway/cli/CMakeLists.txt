@@ -11,6 +11,7 @@ target_link_libraries(edgestate_cli PRIVATE
   edgestate_ingest
   edgestate_export
   edgestate_mqtt
+  edgestate_net
   edgestate_replay
   edgestate_snapshot
   edgestate_units

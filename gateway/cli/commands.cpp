@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "gateway/cli/clients.hpp"
+#include "gateway/net/stream.hpp"
 #include "gateway/settings/error.hpp"
 
 namespace edgestate {
@@ -35,6 +36,7 @@ int report_failure(const std::exception& error, int exit_code) {
 }  // namespace
 
 int run_command_line(int argc, const char* const* argv) {
+  net::keep_tls_state_at_exit();
   try {
     // Standard output is for a command's result.
     spdlog::set_default_logger(spdlog::stderr_color_mt("edgestate"));

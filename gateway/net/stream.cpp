@@ -99,6 +99,10 @@ TlsContext make_context(const TlsFiles& files) {
 
 }  // namespace
 
+void keep_tls_state_at_exit() {
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+}
+
 Stream::Stream(const std::string& host, const std::string& port, const std::optional<TlsFiles>& tls,
                std::chrono::milliseconds patience)
     : stream_(BIO_new_socket(connect_socket(host, port, patience), BIO_CLOSE), BIO_free_all) {

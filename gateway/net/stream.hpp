@@ -35,6 +35,10 @@ class StreamTimeout : public StreamError {
   using StreamError::StreamError;
 };
 
+/// Stops OpenSSL from freeing its state at exit, when a detached thread may still be using it.
+/// Call it before any other use of OpenSSL.
+void keep_tls_state_at_exit();
+
 /// A blocking TCP connection, with or without TLS. Every fault is a `StreamError`.
 class Stream {
  public:
