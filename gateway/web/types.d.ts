@@ -155,6 +155,7 @@ interface Stats {
   uptime_s: number;
   now: string;
   clock: { synchronised: boolean; awaiting: boolean };
+  history: { saved: boolean };
   mqtt: {
     connected: boolean;
     broker: string;

@@ -233,4 +233,13 @@ pageSuite("what the page claims", () => {
     await page.goto(site.url);
     await sees(page, ".attention li", "Was already silent before the broker went away");
   });
+
+  const unsaved = { config: "[history]\nmax_disk = 0" };
+  pageTest("with history off, nothing implies a clean record", unsaved, async (page, site) => {
+    await site.patch("lab/tank", { level: 5 });
+    for (const view of ["history", "device?id=lab/tank"]) {
+      await page.goto(`${site.url}#/${view}`);
+      await sees(page, "main", /Outages are not recorded/);
+    }
+  });
 });

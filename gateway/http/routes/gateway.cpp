@@ -163,6 +163,9 @@ void get_stats(const Call& call) {
     write_sources(json, ingest);
     write_store(json, services.store.stats());
     write_snapshot(json, call, snapshot);
+    json.begin_object("history");
+    json.member("saved", services.history.is_saved());
+    json.end_object();
     write_alert_stats(json, services);
     if (services.mirror) {
       write_mirror(json, services.mirror->status());

@@ -27,6 +27,7 @@ export const SPANS = [
   ["7", "7 days"],
   ["30", "30 days"],
 ];
+export const NOT_RECORDED = "Outages are not recorded, as history.max_disk is 0.";
 const PAGE_SIZE = 25;
 const MOST_UNRELIABLE = 10;
 
@@ -146,7 +147,10 @@ export const historyView = {
     return { page, worst, names: await loadNames(ids, previous?.names, signal) };
   },
   render(data, scene) {
-    const { params } = scene;
+    const { params, pulse } = scene;
+    if (!pulse.stats.history.saved) {
+      return [h("div.heading", {}, h("h1", {}, "History")), emptyNote(NOT_RECORDED)];
+    }
     const device = params.get("device");
     const title = device ? ["History of ", wrappable(device)] : "History";
     const everyDevice = device && h("a", { href: href("history") }, "Every device");

@@ -8,7 +8,7 @@ import { chips, chosen, emptyNote, rowList, section } from "../parts.js";
 import { gatewayNow } from "../pulse.js";
 import { href } from "../route.js";
 import { DAY_MS } from "../series.js";
-import { SPANS, outageRow } from "./history.js";
+import { NOT_RECORDED, SPANS, outageRow } from "./history.js";
 
 /**
  * @typedef {object} DeviceRecord
@@ -123,6 +123,9 @@ function strip({ days, own, blind, completeFrom, uptime }, label, now) {
 export function recordSection(id, record, { pulse, params }) {
   if (typeof record === "string") {
     return section("Uptime", null, emptyNote(visible(record)));
+  }
+  if (!pulse.stats.history.saved) {
+    return section("Uptime", null, emptyNote(NOT_RECORDED));
   }
   const { days, own, uptime } = record;
   const figure = uptime ? `${percent(uptime.uptime)} up` : "No record yet";
