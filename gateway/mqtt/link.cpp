@@ -69,7 +69,7 @@ void forget_web_proxies() {
 
 class Link::Impl : private SessionOwner {
  public:
-  Impl(Loop& loop, LinkOptions options, Start start, LinkListener* listener)
+  Impl(Loop& loop, const LinkOptions& options, Start start, LinkListener* listener)
       : subscriptions(start.filters, start.memory.filters),
         memory_(with_gateway_id(std::move(start.memory))),
         options_(with_client_id(options, memory_)),
@@ -364,8 +364,8 @@ class Link::Impl : private SessionOwner {
   std::thread thread_;
 };
 
-Link::Link(Loop& loop, LinkOptions options, Start start, LinkListener* listener)
-    : impl_(std::make_unique<Impl>(loop, std::move(options), std::move(start), listener)) {}
+Link::Link(Loop& loop, const LinkOptions& options, Start start, LinkListener* listener)
+    : impl_(std::make_unique<Impl>(loop, options, std::move(start), listener)) {}
 
 Link::~Link() = default;
 

@@ -56,7 +56,7 @@ class Link : public Publisher {
   };
 
   /// Starts to connect. The listener may be null.
-  Link(Loop& loop, LinkOptions options, Start start, LinkListener* listener);
+  Link(Loop& loop, const LinkOptions& options, Start start, LinkListener* listener);
   /// Waits a moment for the link's thread to send its last messages; see `stop`.
   ~Link() override;
   Link(const Link&) = delete;

@@ -272,6 +272,7 @@ std::string Catalog::advice() const {
     }
   }
   std::vector<std::string> refused;
+  refused.reserve(refused_.size());
   for (const auto& [topic, cause] : refused_) {
     refused.push_back(fmt::format("{}{}/config ({})", planned_.base, printable(topic), cause));
   }

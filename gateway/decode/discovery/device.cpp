@@ -126,6 +126,7 @@ std::span<const Reader> Device::readers_on(const Topic& topic) const {
 
 std::vector<Topic*> Device::topics() const {
   std::vector<Topic*> all;
+  all.reserve(readers.size() + signals.size());
   for (const Reader& reader : readers) {
     all.push_back(reader.topic);
   }

@@ -92,6 +92,7 @@ void HeldReadings::restore(const Device& device, const Entities& entities) const
   });
   if (!gone.empty()) {
     std::vector<FieldChange> deletions;
+    deletions.reserve(gone.size());
     for (const std::string& name : gone) {
       deletions.push_back({.name = name});
     }

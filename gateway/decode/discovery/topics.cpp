@@ -37,6 +37,7 @@ void TopicIndex::erase(const Topic& topic) {
 
 std::vector<std::string> TopicIndex::names() const {
   std::vector<std::string> names;
+  names.reserve(topics_.size());
   for (const auto& [name, topic] : topics_) {
     names.push_back(name);
   }

@@ -2,8 +2,7 @@
 
 #include "rig.hpp"
 
-namespace edgestate::test {
-namespace asking {
+namespace edgestate::test::asking {
 namespace {
 
 std::string asks(const std::string& preset) {
@@ -146,5 +145,4 @@ TEST_CASE("names and units come from every source that has them, and survive a r
 }
 
 }  // namespace
-}  // namespace asking
-}  // namespace edgestate::test
+}  // namespace edgestate::test::asking

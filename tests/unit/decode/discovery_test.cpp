@@ -70,6 +70,7 @@ class RandomHome {
 
   std::vector<Sent> shuffled() {
     std::vector<Sent> all;
+    all.reserve(retained_.size());
     for (const auto& [topic, payload] : retained_) {
       all.push_back({topic, payload});
     }
@@ -200,9 +201,9 @@ TEST_CASE("a bridge_topic covers discovered devices, with or without a bridge of
 TEST_CASE("a shared topic that tells of each device takes only that device offline") {
   Rig rig;
   for (const std::string name : {"a", "b"}) {
-    announce(rig, "sensor/" + name + "/t", name,
-             R"("stat_t":"t/)" + name + R"(","avty_t":"hub/all","avty_tpl":"{{ value_json.)" +
-                 name + " }}\"");
+    std::string config = R"("stat_t":"t/)" + name + '"';
+    config += R"(,"avty_t":"hub/all","avty_tpl":"{{ value_json.)" + name + " }}\"";
+    announce(rig, "sensor/" + name + "/t", name, config);
     rig.send("t/" + name, "1");
   }
   rig.send("hub/all", R"({"a":"online","b":"offline"})");

@@ -3,8 +3,7 @@
 
 #include "rig.hpp"
 
-namespace edgestate::test {
-namespace zigbee_home {
+namespace edgestate::test::zigbee_home {
 namespace {
 
 const std::string inventory = "zigbee2mqtt/bridge/devices";
@@ -188,8 +187,9 @@ TEST_CASE("zigbee: the copy of a device that died long ago is no sign of a slow 
   rig.send(inventory, list({sensor()}));
   for (int start = 0; start < 3; ++start) {
     rig.send("zigbee2mqtt/bridge/state", "online");
-    rig.send("zigbee2mqtt/Freezer",
-             R"({"t":1,"last_seen":)" + std::to_string(start_seconds - 20 * 86'400) + "}");
+    rig.send(
+        "zigbee2mqtt/Freezer",
+        R"({"t":1,"last_seen":)" + std::to_string(start_seconds - std::int64_t{20} * 86'400) + "}");
     CHECK(rig.status("zigbee2mqtt/Freezer") == "silent timeout");
     rig.wait(1h);
   }
@@ -276,5 +276,4 @@ TEST_CASE("zigbee: the advice names each setting that is off, and no other") {
 }
 
 }  // namespace
-}  // namespace zigbee_home
-}  // namespace edgestate::test
+}  // namespace edgestate::test::zigbee_home
