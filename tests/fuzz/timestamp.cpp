@@ -12,6 +12,6 @@ void fuzz(std::string_view input) {
     require(decode::parse_date_time(format_time(*at)) == at, "a date and time reads back");
   }
   if (const std::optional<double> count = decode::parse_unix_number(input)) {
-    require(decode::from_unix_either(*count) >= WallTime{}, "a count never wraps to before 1970");
+    require(decode::from_unix_any_unit(*count) >= WallTime{}, "a count never wraps to before 1970");
   }
 }
