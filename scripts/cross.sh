@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
 # Cross-builds for a Raspberry Pi, and runs the tests under QEMU:
-# cross.sh arm64|arm32 [--quick] [PYTEST_OPTION...]
+# cross.sh arm64|arm32 [--quick|--smoke] [PYTEST_OPTION...]
+# --quick runs only a sample of the integration tests. --smoke also leaves out the unit tests.
 
 # shellcheck source=scripts/lib/arm.sh
 source "$(dirname "$0")/lib/arm.sh"
 
 select_arm_target "${1-}"
 shift
-if [[ ${1-} == --quick ]]; then
+depth=${1-}
+if [[ $depth == --quick || $depth == --smoke ]]; then
   set -- -m portability "${@:2}"
 fi
 
@@ -15,9 +17,12 @@ install_packages test firmware
 "$root/scripts/peers.sh"
 make_sysroot
 configure "$target" -DEDGESTATE_TESTS=ON
-build "$target"
-
-ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
+if [[ $depth == --smoke ]]; then
+  build "$target" --target edgestate linux_sensor
+else
+  build "$target"
+  ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
+fi
 
 emulator=$(sed -n 's/^CMAKE_CROSSCOMPILING_EMULATOR:STRING=//p' "$folder/CMakeCache.txt")
 cd "$root/tests/integration"
