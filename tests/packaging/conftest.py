@@ -3,8 +3,20 @@ import os
 import subprocess
 
 import pytest
+from releases import NATIVE, release_file
 
 CLONE_NEWNET = 0x40000000
+
+
+@pytest.fixture
+def installed():
+    """This machine's package, newly installed."""
+    if "IN_THROWAWAY_ROOT" not in os.environ:
+        pytest.skip("it installs a package; use run.sh")
+    package = release_file(NATIVE, ".deb")
+    subprocess.run(["dpkg", "--purge", "edgestate"], check=True)
+    subprocess.run(["dpkg", "--install", package], check=True)
+    return package
 
 
 @pytest.fixture

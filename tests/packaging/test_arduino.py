@@ -22,7 +22,7 @@ def build_sketch(folder, sketch):
     return folder / "build" / "program"
 
 
-def test_the_example_reports_and_takes_a_nested_value(tmp_path):
+def test_the_example_reports_and_takes_a_nested_value(installed, tmp_path):
     subprocess.run([ROOT / "scripts" / "arduino-library.sh"], check=True)
     with zipfile.ZipFile(ROOT / "dist" / f"Edgestate-{VERSION}.zip") as archive:
         archive.extractall(tmp_path / "libraries")

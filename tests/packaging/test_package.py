@@ -34,15 +34,6 @@ def packages(pattern):
     return sorted((ROOT / "dist").glob(pattern), key=os.path.getmtime)
 
 
-@pytest.fixture
-def installed():
-    architecture = output_of("dpkg", "--print-architecture").strip()
-    package = packages(f"*_{architecture}.deb")[-1]
-    output_of("dpkg", "--purge", "edgestate")
-    output_of("dpkg", "--install", package)
-    return package
-
-
 def service(folder, broker, tracer=(), **env):
     """The unit's command, as the unit's user, but on free ports."""
     unit = UNIT.read_text()
