@@ -154,7 +154,7 @@ TEST_CASE("a device that is new, muted or need not report is no problem") {
 }
 
 TEST_CASE("an outage does not excuse a timeout that ran out just before it") {
-  Rig rig(with_group({.ttl = 10min}));
+  Rig rig(with_group({.ttl = Ttl{10min}}));
   rig.observe({.device = "g/a", .bridge = "g//hub"}, {number("t", 1)});
   rig.now += 10min + 50ms;
   SUBCASE("of the broker") {
