@@ -153,20 +153,31 @@ Outcome Edit::reserve(Room room) {
 [[gnu::flatten]] void Edit::find_readings_due() {
   const Policy& policy = circumstances_.policy;
   const bool names_matter = !policy.user_field_ttl.empty() || !policy.preset_field_ttl.empty();
-  const Entry* previous = nullptr;
+  // Most readings need no look: they are like the last one looked at, and due no sooner.
+  const Entry* last = nullptr;
+  bool last_is_fresh = false;
   for (const Draft::Slot& slot : draft().slots()) {
     const Entry& entry = slot.entry;
-    const bool is_like_previous = previous != nullptr && !names_matter &&
-                                  entry.stamp == previous->stamp && entry.state == previous->state;
-    if (is_like_previous || !slot.is_reading()) {
+    if (last != nullptr && !names_matter && entry.state == last->state) {
+      const Moment measured = entry.stamp.measured;
+      const Moment other = last->stamp.measured;
+      const bool is_newer =
+          measured.is_known() && other.is_known() && measured.boot_time() > other.boot_time();
+      if (measured == other || (last_is_fresh && is_newer)) {
+        continue;
+      }
+    }
+    if (!slot.is_reading()) {
       continue;
     }
-    previous = &entry;
+    last = &entry;
+    last_is_fresh = false;
     const Ttl ttl = assessment_->ttl_of(slot.name, entry.state.default_ttl());
     if (!ttl.is_while_online()) {
       const auto [stale_at, delete_at] =
           assessment_->lifetime_of(entry.stamp.measured, entry.state, ttl);
-      const BootTime due = stale_at > state_.now ? stale_at : delete_at;
+      last_is_fresh = stale_at > state_.now;
+      const BootTime due = last_is_fresh ? stale_at : delete_at;
       readings_due_ = std::min(readings_due_.value_or(never), due);
     }
   }
