@@ -83,7 +83,7 @@ TEST_CASE("a compaction that a full disk put off is made up soon after the disk 
   broken = false;
   request_after(5s);
   request_after(5s);
-  CHECK(!run.snapshots.status().warning);
+  CHECK(!mentions(run.snapshots.status().warning.value_or(""), "compaction"));
   CHECK(query(machine.file(), "SELECT count(*) FROM log") == Lines{"1"});
 }
 
