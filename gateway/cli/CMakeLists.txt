@@ -18,8 +18,9 @@ target_link_libraries(edgestate_cli PRIVATE
   CLI11::CLI11
   fmt::fmt
   spdlog::spdlog)
-# CLI11 is slow to compile and runs once, so it stays out of the commands' batch and unoptimised.
-set_source_files_properties(command.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to compile, so it stays out of the commands' batch. It must still be optimised: the
+# linker takes the whole program's copies of std::string's functions from the first file that has them.
+set_source_files_properties(command.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(edgestate ../main.cpp)
 edgestate_configure(edgestate)
