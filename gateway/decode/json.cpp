@@ -130,10 +130,10 @@ Json Json::at_flattened(std::string_view name) const {
 }
 
 Json JsonParser::parse(std::string_view text) {
-  if (padded_.size() < text.size() + simdjson::SIMDJSON_PADDING) {
-    padded_.resize(text.size() + simdjson::SIMDJSON_PADDING);
+  if (padded_.capacity() < text.size() + simdjson::SIMDJSON_PADDING) {
+    padded_.reserve(text.size() + simdjson::SIMDJSON_PADDING);
   }
-  std::ranges::copy(text, padded_.begin());
+  padded_.assign(text);
   simdjson::dom::element root;
   simdjson::error_code error = parse_padded(text.size(), root);
   if (error != simdjson::SUCCESS && respell_numbers(text, padded_)) {

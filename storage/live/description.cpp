@@ -51,14 +51,17 @@ bool take_item(std::string_view& note, char& letter, std::string_view& text) {
 
 }  // namespace
 
-void Description::fill_from(const Description& other) {
+void Description::fill_from(Description other) {
   for (const auto& [letter, member] : info_items) {
     if ((info.*member).empty()) {
-      info.*member = other.info.*member;
+      info.*member = std::move(other.info.*member);
     }
   }
-  units.insert(other.units.begin(), other.units.end());
-  batteries.insert(other.batteries.begin(), other.batteries.end());
+  if (units.empty()) {
+    units.swap(other.units);
+  }
+  units.merge(other.units);
+  batteries.merge(other.batteries);
 }
 
 std::string Description::pack() const {
@@ -86,7 +89,7 @@ Description Description::unpack(std::string_view note) {
     if (letter == 'f') {
       field = text;
     } else if (letter == 'u') {
-      description.units.emplace(field, text);
+      description.units.emplace_hint(description.units.end(), field, text);
     } else if (letter == 'b') {
       description.batteries.emplace(text);
     }

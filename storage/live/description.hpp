@@ -33,7 +33,7 @@ struct Description {
   std::set<std::string, std::less<>> batteries;
 
   /// Takes from the other what this one lacks.
-  void fill_from(const Description& other);
+  void fill_from(Description other);
 
   /// Each text is cut at 255 bytes.
   std::string pack() const;

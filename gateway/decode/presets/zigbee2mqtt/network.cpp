@@ -262,8 +262,14 @@ Verdict Network::take_inventory(Decoding& message, const std::vector<InventoryEn
       message.apply({.device = id, .evidence = Evidence::availability_void});
     }
     const NoteChange note{Description::own_note, entry.description, /*durable=*/true};
-    const Verdict listed = message.apply(
-        {.device = id, .evidence = Evidence::listing, .notes = {&note, 1}, .bridge = bridge});
+    // With its traits, so that listeners hear of the device once.
+    const bool has_word = !message.note_of(id, shown_word_note).empty() ||
+                          !message.note_of(id, unshown_word_note).empty();
+    const Verdict listed = message.apply({.device = id,
+                                          .evidence = Evidence::listing,
+                                          .notes = {&note, 1},
+                                          .traits = traits_of(*member, has_word),
+                                          .bridge = bridge});
     verdict = listed.applied() ? verdict : listed;
     apply_settings(message, id, member);
   }
