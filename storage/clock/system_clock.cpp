@@ -10,8 +10,8 @@
 namespace edgestate {
 namespace {
 
-// Two clocks cannot be read at one instant. Ignoring the jitter makes equal payload times stay
-// equal.
+// The offset between the two clocks jitters, as they cannot be read at one instant. Changes below
+// this are ignored, so that equal payload times keep mapping to equal boot times.
 constexpr Duration least_step{20};
 
 // Not std::chrono::system_clock, which ends in 2038 on 32-bit systems.

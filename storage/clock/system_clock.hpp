@@ -6,7 +6,7 @@
 
 namespace edgestate {
 
-/// How the boot clock stands to the date. Plain data, so that tests can make up any machine.
+/// How the boot clock maps to the date. Plain data, so that tests can fake any clock.
 struct ClockState {
   /// Changes with each boot, as the boot clock starts again.
   std::string boot_id;
@@ -30,7 +30,7 @@ class SystemClock {
   /// `trusted` believes the date without a time service, for a machine with an RTC.
   explicit SystemClock(bool trusted);
 
-  /// Notices a step of the date, or its synchronisation.
+  /// Reads the clocks again, to pick up a step of the date or a change in synchronisation.
   void refresh();
   const ClockState& state() const { return state_; }
 

@@ -8,7 +8,7 @@
 
 namespace edgestate {
 
-/// Empty text is what is not known.
+/// What is known about a device. An empty string means unknown.
 struct DeviceInfo {
   std::string name;
   std::string area;
@@ -20,9 +20,11 @@ struct DeviceInfo {
   friend bool operator==(const DeviceInfo&, const DeviceInfo&) = default;
 };
 
-/// What a source says a device is. It gives this to the store as a durable note, made by `pack`.
+/// A device's name, model and units, as its source gives them. The source packs this with `pack`,
+/// and stores it as a durable note on the device.
 struct Description {
-  /// The keys of those notes: from the device's own source, and from one that only fills gaps.
+  /// The note keys: `own_note` for the device's own source, and `supplement_note` for another
+  /// source, which only fills in what the first leaves out.
   static constexpr std::string_view own_note = "about";
   static constexpr std::string_view supplement_note = "about+";
 

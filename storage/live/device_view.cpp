@@ -15,7 +15,7 @@ std::string_view name_at(Enum item, Names... names) {
   return std::array{names...}.at(static_cast<std::size_t>(item));
 }
 
-/// Gives the device's assessment to `ask`. One with no record has been missing since the start.
+/// Calls `ask` with the device's assessment. An id with no record counts as missing since startup.
 template <typename Ask>
 auto assess(const live::State& state, live::Ref ref, std::string_view id, BootTime now, Ask ask) {
   if (ref != live::no_ref) {

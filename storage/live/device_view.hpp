@@ -31,7 +31,7 @@ struct Presence {
   friend bool operator==(const Presence&, const Presence&) = default;
 };
 
-/// Where a device's own availability stands.
+/// Whether a message has marked the device offline: in its own right, or along with its bridge.
 enum class OfflineMark : std::uint8_t { none, announced, with_bridge };
 
 /// What a snapshot keeps of a device, besides its id, readings and durable notes.
@@ -41,8 +41,8 @@ struct DeviceFacts {
   OfflineMark offline = OfflineMark::none;
   std::string_view bridge;
   std::optional<Moment> last_heard;
-  /// When it went offline, or since when there has been no word of it. A restore reads it only
-  /// where there is no `since`; none then restores as now.
+  /// When it stopped being online. A restore needs this only for rows that have no `since`, and
+  /// takes the present time if it is absent too.
   std::optional<BootTime> idle_since;
 
   /// For a device that has never been heard: when the store learnt of it.
@@ -51,10 +51,11 @@ struct DeviceFacts {
   bool presumed_online = false;
   bool asleep = false;
   Traits traits;
-  /// Its last status that no broker outage explains, and when that began.
+  /// Its status and when that began. Silence that an outage explains is not recorded here.
   Status status = Status::online;
   std::optional<Moment> since;
-  /// The status that listeners were last told, and whether it was a problem by its own fault.
+  /// The status last reported to listeners, and whether the device counted as a problem apart from
+  /// any mute or bridge outage.
   Status announced = Status::online;
   bool at_fault = false;
   /// What has been learned of the gaps between its reports; see docs/snapshots.md.
@@ -110,21 +111,23 @@ class DeviceView {
   std::string_view id() const { return id_; }
   std::string_view group() const;
   Presence presence() const;
-  /// The status as listeners know it, which lags while an outage explains a change.
+  /// The status last reported to listeners. It lags `presence()` while a broker or bridge outage
+  /// explains the change.
   Status announced_status() const;
-  /// Whether it needs a person.
+  /// Whether the device counts as a problem; docs/concepts.md has the rule.
   bool problem() const;
   /// When its status began. Of unknown age if a retained message brought that status.
   Moment since() const;
-  /// `muted_forever`, a time still to come, or none.
+  /// When its mute ends, which may be `muted_forever`. None if it is not muted now.
   std::optional<BootTime> muted_until() const;
-  /// The timeout in force for its status.
+  /// How long the device may go unheard before it turns silent.
   Ttl ttl() const;
   /// Whether that timeout is `auto`, and still has its starting value.
   bool is_learning() const;
   /// Its usual time between reports, once that is known.
   std::optional<Duration> interval() const;
-  /// What the user, its source, discovery and its preset say of it, in that order of precedence.
+  /// The device's name, model and units. The user's override wins, then its own source, then
+  /// discovery, then its preset.
   Description description() const;
   /// The same, without the units, which take longer to work out.
   DeviceInfo info() const;
@@ -158,7 +161,7 @@ enum class Removal : std::uint8_t {
   deleted,
   expired,
   evicted,
-  /// It goes on under another id.
+  /// The device still exists, under a new id.
   renamed,
   retired,
   /// It turned out not to be a device.

@@ -27,11 +27,12 @@ struct FieldChange {
   std::optional<Value> value;
   /// The payload's own time. None means arrival, or no age at all in a replay.
   std::optional<Moment> measured;
-  /// What its source knows of how long the value holds. A TTL that the user set beats it.
+  /// The TTL that the source suggests for this value. A TTL that the user set takes precedence.
   CompactTtl default_ttl;
 };
 
-/// Says something of a reading that is held, and of those under its name, without giving a value.
+/// Changes the freshness of a stored reading, and of those nested under it ("name.*"), without
+/// giving a value.
 struct FieldMark {
   enum class Kind : std::uint8_t {
     /// A value was due, but none came. A `while_online` reading is stale until the next.
@@ -70,7 +71,7 @@ enum class Evidence : std::uint8_t {
   cached_copy,
   /// Readings that a bridge assumes, as after a command to a group. No sign of life.
   guess,
-  /// Readings that are held already, read anew. They keep the times given, and prove nothing.
+  /// Stored readings that were decoded again. They keep the times given, and are no sign of life.
   correction,
 
   /// The device says that it is online. Readings that come with this are a report.
@@ -78,12 +79,13 @@ enum class Evidence : std::uint8_t {
   /// A bridge says so, and may repeat itself. Only the first time, and a live change from
   /// `offline`, start the device's timeout.
   relayed_online,
-  /// It sleeps, with no last will to guard it, so `auto` stands in for `while_online`.
+  /// The device has gone to sleep. No last will would report its death, so an `auto` timeout
+  /// replaces `while_online`.
   asleep,
   offline,
   /// As `offline`, with the reason `bridge` and no event of its own.
   offline_with_bridge,
-  /// What was announced of its availability turns out to mean nothing.
+  /// Cancels earlier `online` and `offline` announcements, which turned out to be meaningless.
   availability_void,
 
   /// It was heard at `Observation::heard_at`, but no reading came.
@@ -102,7 +104,7 @@ enum class Evidence : std::uint8_t {
 
 /// What a device's source knows of its habits.
 struct Traits {
-  /// In place of its preset's TTL. One that the user set beats it.
+  /// Replaces the preset's TTL for this device. A TTL that the user set takes precedence.
   CompactTtl ttl;
   /// A bridge or discovery lists it, so it is not forgotten when it dies.
   bool listed = false;
@@ -135,7 +137,7 @@ struct Observation {
   Origin origin = Origin::live;
   bool creates = false;
 
-  // What is left out below stays as it was.
+  // An optional member below that is not set leaves the device's stored value unchanged.
   std::optional<Traits> traits;
   /// The id of the device or placeholder that it sits behind; empty for none. It is offline while
   /// that one is.

@@ -164,7 +164,7 @@ void Store::set_broker_connected(bool connected, BootTime now) {
     return;
   }
   if (!connected) {
-    // Otherwise the outage would excuse the timeouts that have just run out.
+    // Process due timeouts first, or they would be blamed on the outage and go unreported.
     live::review_due(*state_);
   }
   conditions.broker_connected = connected;
@@ -172,7 +172,8 @@ void Store::set_broker_connected(bool connected, BootTime now) {
     conditions.broker_outage.ended = state_->now;
   } else {
     conditions.broker_lost_at = state_->now;
-    // A restore moves this back to when the last run stopped hearing.
+    // The store is empty at startup. `restore_device` then sets this to the last time at which any
+    // restored device was heard.
     conditions.broker_outage.began =
         state_->devices.heap().cells() > 0 ? state_->now : live::long_ago;
     conditions.replays_are_old = false;

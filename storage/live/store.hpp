@@ -44,7 +44,7 @@ struct GroupStats {
   bool pinned = false;
   Ttl ttl = Ttl::while_online();
   Duration keep_stale{};
-  /// How many of its devices need a person.
+  /// How many of its devices are problems.
   std::uint64_t problems = 0;
 };
 
@@ -77,18 +77,18 @@ class Store {
   /// override go with it; its notes and its hold do not.
   [[nodiscard]] Outcome rename(std::string_view from, std::string_view to, BootTime now);
 
-  /// Takes what the user says about an id, which need not exist. An empty override clears it.
-  /// Overrides are outside the cap and outside snapshots.
+  /// Sets the user's override for an id, which need not exist. An empty override clears it.
+  /// Overrides do not count against the cap, and are not saved with the devices.
   void set_override(std::string_view id, DeviceOverride wanted, BootTime now);
   /// Null if there is none. Valid until the store next changes.
   const DeviceOverride* override_of(std::string_view id) const;
 
-  /// Hints that an update of this id is coming. Finding a device waits twice for memory; call these
-  /// in this order, each with other work after it, and the waits overlap that work.
+  /// Prefetches for a coming update of this id. A lookup costs two cache misses, one in the index
+  /// and one on the record: call these in this order, with other work after each.
   void prefetch_index(std::string_view id) const;
   void prefetch_device(std::string_view id) const;
 
-  /// Only looks: it does not count as use.
+  /// Does not count as use of the device for eviction; `touch` does.
   std::optional<DeviceView> find(std::string_view id, BootTime now,
                                  Scope scope = Scope::listed) const;
   /// Counts as use of the device, for eviction.
@@ -105,8 +105,8 @@ class Store {
   /// No call of `maintain` has work before this time, unless the store changes meanwhile.
   BootTime next_due() const;
 
-  /// Takes new settings, which come to hold for stored devices over the next calls of `maintain`.
-  /// `decided` is called, now or from `maintain`, with the cause of a refusal or with none.
+  /// Takes new settings, and applies them to stored devices over the next calls of `maintain`.
+  /// `decided` is called, now or from `maintain`, with the reason if they are refused.
   void reconfigure(StoreSettings settings, BootTime now,
                    std::function<void(std::optional<std::string> refusal)> decided);
 
@@ -115,8 +115,8 @@ class Store {
   /// Says that the broker of this connection went back to an older save. Until it is next lost, a
   /// replay replaces no reading of known age, and a replayed `online` holds for 15 minutes.
   void distrust_replays(BootTime now);
-  /// Gives dated moments their age: wall time minus boot time, from a clock that can be trusted.
-  /// Only the first call counts.
+  /// Ties dates to the boot clock, which gives dated moments an age. `offset` is wall time minus
+  /// boot time, from a synchronised clock. Only the first call counts.
   void set_wall_offset(Duration offset, BootTime now);
 
   /// Adds a device from a snapshot. It never evicts, leaves an id that is there alone, and tells no

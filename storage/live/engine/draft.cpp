@@ -182,7 +182,7 @@ std::size_t Draft::content_bytes() const {
 [[gnu::flatten]] Body Draft::encode() {
   TextId longest_id = 0;
   if (needs_settling_) {
-    // Names are added before blobs, so only they count here.
+    // `settle` adds names before blobs, so new blobs cannot raise a new name's id.
     longest_id = texts_.id_bound(new_names_cost_);
   }
   BodyWriter writer(allocate(value_bytes_ + slots_.size() * BodyWriter::entry_overhead));

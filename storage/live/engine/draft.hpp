@@ -12,7 +12,7 @@
 
 namespace edgestate::live {
 
-/// A device's readings and notes, laid open for editing. Nothing in the store changes until
+/// A device's readings and notes, unpacked for editing. Nothing in the store changes until
 /// `settle`, which is how an update applies whole or not at all.
 class Draft {
  public:
@@ -20,7 +20,7 @@ class Draft {
     Slot(const Entry& stored, std::string_view field, TextId blob)
         : entry(stored), name(field), old_blob(blob) {}
 
-    /// Its name has no id yet if the slot is new.
+    /// In a new slot, `entry.name` is `no_text` until `settle`.
     Entry entry;
     /// Valid until the text table changes.
     std::string_view name;
@@ -49,7 +49,7 @@ class Draft {
   Slot* find(std::string_view name);
   /// The new slot is erased until it is set. `name` must outlive the draft's use.
   Slot& add(std::string_view name);
-  /// The readings with this name, or whose names go on from it with a dot.
+  /// The reading with this name, and those whose names start with it and a dot.
   std::vector<Slot*> subtree(std::string_view name);
 
   std::optional<std::string> note(std::string_view key);
@@ -62,7 +62,8 @@ class Draft {
 
   /// The length of its names and values. It costs more than that to hold them.
   std::size_t content_bytes() const;
-  /// The body, at least as long as it will be once settled.
+  /// Packs the body, to find its cost. Until `settle`, new names have stand-in ids, so the result
+  /// may be longer than the final body but never shorter.
   Body encode();
   /// The most that its new names can cost.
   std::uint64_t cost_of_new_names() const { return new_names_cost_; }

@@ -64,8 +64,8 @@ Edit::Edit(State& state, std::string_view id, Ref ref)
 }
 
 void Edit::mark_gap() {
-  // On every reading, whatever its TTL: readings that are alike share their state's bytes, so the
-  // record does not grow.
+  // Only `while_online` readings turn stale from this, but all get the flag: neighbours with equal
+  // state store it once, so the record does not grow.
   for (Draft::Slot& slot : draft().slots()) {
     slot.entry.state.set(ReadingState::after_gap);
   }
@@ -84,7 +84,7 @@ bool Edit::set_bridge(std::string_view bridge) {
 
 Outcome Edit::commit(Room room) {
   DeviceTable& devices = state_.devices;
-  // Making room moves names, so all that needs them comes first.
+  // Eviction can move the field names that the draft points to, so these steps must come first.
   assessment_.emplace(record_, circumstances_, state_.now);
   find_readings_due();
   collect_changes();
@@ -123,7 +123,7 @@ Outcome Edit::reserve(Room room) {
   const auto cost =
       static_cast<std::int64_t>(devices.cost_with(ref_, id_.size(), draft().encode()));
   const auto old_cost = static_cast<std::int64_t>(is_new() ? 0 : devices.cost_of(ref_));
-  // A snapshot from before there was this limit must still open whole.
+  // A restore is exempt from the size limit, as an older snapshot may hold larger devices.
   if (cost > std::max<std::int64_t>(old_cost, limits::device_bytes) && room != Room::restore &&
       draft().content_bytes() > limits::device_bytes) {
     return Outcome::device_too_large;
@@ -153,7 +153,7 @@ Outcome Edit::reserve(Room room) {
 [[gnu::flatten]] void Edit::find_readings_due() {
   const Policy& policy = circumstances_.policy;
   const bool names_matter = !policy.user_field_ttl.empty() || !policy.preset_field_ttl.empty();
-  // Most readings need no look: they are like the last one looked at, and due no sooner.
+  // Skip a reading that has the same state as the last one checked, and cannot be due sooner.
   const Entry* last = nullptr;
   bool last_is_fresh = false;
   for (const Draft::Slot& slot : draft().slots()) {
@@ -214,7 +214,7 @@ void Edit::collect_changes() {
         erased_names_.emplace_back(slot.name);
       }
     } else if (slot.change != nullptr) {
-      // Built in place, as copying one just written stalls the processor.
+      // Modified in place: copying a struct that was just written causes a store-forwarding stall.
       state_.changes.emplace_back(*slot.change).measured = slot.entry.stamp.measured;
     } else if (slot.confirmed_by != nullptr) {
       state_.changes.emplace_back(*slot.confirmed_by).measured = slot.entry.stamp.measured;

@@ -14,11 +14,11 @@ namespace edgestate::live {
 /// and `record()`; if the edit is dropped, or `commit` refuses it, the device is as it was.
 class Edit {
  public:
-  /// What `commit` may do for memory.
+  /// How `commit` may find the memory that it needs.
   enum class Room : std::uint8_t {
     evict,
     no_eviction,
-    /// No eviction, and a new device may use the reserve.
+    /// No eviction, and a new device may use the 1/64 of the cap that is kept for known ones.
     restore,
   };
 
@@ -30,9 +30,9 @@ class Edit {
   PresenceRecord& record() { return record_; }
   const Circumstances& circumstances() const { return circumstances_; }
   Assessment assess(BootTime at) const { return {record_, circumstances_, at}; }
-  /// Empty for none. Returns whether that is a change.
+  /// Sets the device's bridge; an empty id clears it. Returns whether the bridge changed.
   bool set_bridge(std::string_view bridge);
-  /// Any of its readings may have changed unseen.
+  /// Flags every reading as `after_gap`, because messages may have been missed.
   void mark_gap();
 
   Outcome commit(Room room);
@@ -40,9 +40,10 @@ class Edit {
   // After a commit:
   Ref ref() const { return ref_; }
   const Assessment& assessment() const { return *assessment_; }
-  /// Whether it has nothing left to keep it in the store.
+  /// Whether the device is due for deletion: it has no reading with a TTL left, and is past
+  /// `Assessment::delete_at`.
   bool has_run_out() const;
-  /// When it next needs attention. Later than now.
+  /// When the device must next be reviewed, for an expiry or a change of status. Later than now.
   BootTime deadline() const;
   /// Stores `record()` as it stands, and makes sure that the device's queue entry is not late.
   void store_record();

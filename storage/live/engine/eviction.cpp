@@ -63,7 +63,7 @@ struct Cap {
 
 template <typename Used, typename Evict>
 bool clear_space(const Demand& demand, Cap cap, Used used, Evict evict) {
-  // Known devices' values change length, and in a full store they must still update.
+  // Keep 1/64 of the cap in reserve, so that known devices can still grow a little in a full store.
   const auto limit = static_cast<std::int64_t>(cap.limit);
   const std::int64_t usual_limit = limit - limit / 64;
   const auto total = [&] {
@@ -109,7 +109,7 @@ bool evict_one(State& state, Group* group) {
 Outcome make_room(State& state, const Demand& demand) {
   const Policy& policy = state.groups.rules().own_policy_of(demand.group);
   if (policy.max_bytes) {
-    // Looked up each time, as a group goes with its last device.
+    // Looked up each time, because evicting its last device destroys the group.
     const auto group = [&] {
       return state.groups.find(demand.group);
     };

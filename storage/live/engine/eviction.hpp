@@ -7,8 +7,8 @@
 
 namespace edgestate::live {
 
-/// Evicts one device, from `group` or, if that is null, from any. Returns false if none can go.
-/// The record that `DeviceTable` follows never goes. The group goes with its last device.
+/// Evicts one device from `group` or, if that is null, from any group. Returns false if none can be
+/// evicted. It spares `DeviceTable::followed`. Evicting a group's last device destroys the group.
 bool evict_one(State& state, Group* group);
 
 /// The memory that a write needs.
@@ -21,7 +21,7 @@ struct Demand {
   /// What the write adds to memory that eviction cannot free for it.
   std::int64_t unevictable = 0;
   bool may_evict = true;
-  /// Whether it may use the reserve that new devices leave for known ones.
+  /// Whether it may use the last 1/64 of the cap, which new devices leave free for known ones.
   bool may_use_reserve = false;
 };
 

@@ -19,8 +19,8 @@ bool place_expected(State& state);
 /// at once.
 void expect(State& state, std::string_view id, bool at_fault);
 
-/// Removes the record of this id, if there is one. If it is expected, it is missing from now on,
-/// and as much of a problem as it was. `id` must not point into the store.
+/// Removes the record of this id, if there is one. An expected id becomes `missing`, and keeps its
+/// `at_fault` flag. `id` must not point into the store.
 void remove_and_expect(State& state, std::string_view id, Removal cause);
 
 }  // namespace edgestate::live

@@ -80,7 +80,7 @@ class ReadingMerger {
     return {has_age ? Moment::known(arrived_) : Moment::unknown(arrived_), origin};
   }
 
-  /// Of the device as it was before the message. Most messages never need it.
+  /// The device's assessment before this message. Computed lazily, as most messages never need it.
   const Assessment& before() {
     if (!before_) {
       before_.emplace(edit_.record(), edit_.circumstances(), now_);
@@ -97,7 +97,7 @@ class ReadingMerger {
     return now_ < before().lifetime_of(entry.stamp.measured, entry.state, ttl_of(slot)).stale_at;
   }
 
-  /// Sets a flag that makes the reading stale, or may.
+  /// Sets the flag, and adds the reading to `Merged::ended` if that makes it stale.
   void put_in_doubt(Slot& slot, ReadingState::Flag flag) {
     if (slot.entry.state.has(flag)) {
       return;
@@ -173,7 +173,7 @@ class ReadingMerger {
       } else {
         take_mark({change.name, FieldMark::Kind::no_reading});
       }
-      // Twice the limit, as later changes may delete what the device had.
+      // Stop early only at twice the limit, because later changes in the message may delete fields.
       if (draft_.readings() > 2 * limits::fields) {
         break;
       }
@@ -186,7 +186,8 @@ class ReadingMerger {
     if (observation_.replayed || !merged_.latest) {
       return;
     }
-    // Old readings beside newer ones, such as a battery level that is repeated, say nothing of it.
+    // Only a message whose newest time is late, and whose values all have times, suggests a lagging
+    // clock. An old value beside newer ones, such as a repeated battery level, does not.
     if (merged_.latest_late != merged_.latest || dated_ < merged_.carried) {
       merged_.late = 0;
       if (record.clock_behind) {
@@ -197,7 +198,7 @@ class ReadingMerger {
     }
     LaggingClock clock(draft_.note(LaggingClock::note).value_or(""));
     const bool has_gone_back = clock.take(merged_.latest->boot_time(), arrived_);
-    // Short enough for the draft to copy it.
+    // Passing a temporary is safe: the draft copies text that is short enough to be inline.
     draft_.set_note({.key = LaggingClock::note, .bytes = clock.pack()});
     record.clock_behind = true;
     if (has_gone_back) {
@@ -254,7 +255,7 @@ class ReadingMerger {
       const ReadingState state = is_held ? slot->entry.state : ReadingState{};
       set(slot, change, {change.measured.value_or(undated_.measured), undated_.origin});
       if (is_held && proof_.readings == Readings::corrected) {
-        // Reading a value anew does not make it any newer.
+        // Decoding a value again does not make it newer, so it keeps the flags that make it stale.
         slot->entry.state.set(ReadingState::after_gap, state.has(ReadingState::after_gap));
         slot->entry.state.set(ReadingState::ended, state.has(ReadingState::ended));
       }
@@ -264,7 +265,8 @@ class ReadingMerger {
       return;
     }
     if (is_held && proof_.readings == Readings::cached) {
-      // The cache may be behind, or ahead by a report that was missed. Neither value is sure.
+      // The cached value may be older than the stored one, or from a report that was missed. Keep
+      // the stored value, but mark it stale.
       put_in_doubt(*slot, ReadingState::ended);
       return;
     }
@@ -280,7 +282,7 @@ class ReadingMerger {
     const bool is_earlier = is_held && measured.kind() != Moment::Kind::unknown &&
                             conditions_.is_earlier(measured, slot->entry.stamp.measured);
     if (is_earlier || is_past_keeping(change)) {
-      // An earlier value in a series is no sign of a clock that is behind.
+      // A value is not counted as late if this same message has already set a newer one.
       if (!observation_.replayed && (!is_held || slot->change == nullptr)) {
         ++merged_.late;
         keep_latest(merged_.latest_late, measured);
@@ -306,7 +308,7 @@ class ReadingMerger {
     return before().lifetime_of(*change.measured, {}, ttl).delete_at <= now_;
   }
 
-  /// The broker still holds this value, so no change was missed.
+  /// Clears `after_gap`: the broker replayed the stored value, so no change was missed.
   [[gnu::noinline]] void confirm(Slot& held, const FieldChange& change) {
     if (held.entry.state.has(ReadingState::after_gap) && ttl_of(held).is_while_online()) {
       held.confirmed_by = &change;

@@ -17,7 +17,7 @@ bool is_finite(const Value& value);
 struct Merged {
   /// Whether anything changed that a snapshot keeps.
   bool changed = false;
-  /// Whether a reading that was held may be fresh again.
+  /// Whether a replay confirmed a stored reading, which may make it fresh again.
   bool revived = false;
   /// The readings that were fresh, and that the message made stale.
   std::vector<std::string> ended;

@@ -19,7 +19,8 @@ void set_override(State& state, const std::string& id, DeviceOverride wanted) {
   } else {
     state.expected.erase(id);
   }
-  // Before the override changes, so that listeners see whether it was a problem.
+  // Remove the device before the override changes, so that `on_remove` still shows whether it was a
+  // problem.
   if (const Ref ref = state.devices.find(id); ref != no_ref && retired) {
     const PresenceRecord& record = state.devices[ref].presence;
     if (!record.placeholder || record.expected) {
@@ -40,7 +41,7 @@ void set_override(State& state, const std::string& id, DeviceOverride wanted) {
   state.devices[ref].presence.has_override = state.overrides.contains(id);
   place_anew(state, ref);
   review(state, ref);
-  // Its name may have changed, and with its TTL the freshness of any reading.
+  // Tell listeners, as the override may have changed the device's name or its readings' freshness.
   if (const Ref kept = state.devices.find(id);
       kept != no_ref && !state.devices[kept].presence.placeholder) {
     state.tell(

@@ -9,7 +9,7 @@ namespace edgestate::live {
 /// As `Store::set_override`.
 void set_override(State& state, const std::string& id, DeviceOverride wanted);
 
-/// The same, where the store itself makes the change, so that listeners must be told.
+/// As `set_override`, and calls `on_override`. For changes that the store makes itself.
 void change_override(State& state, const std::string& id, DeviceOverride wanted);
 
 }  // namespace edgestate::live

@@ -136,7 +136,7 @@ std::optional<std::string> PendingSettings::refusal(const State& state) const {
       return "group \"" + name + "\" has " + in_kib(tally.bytes) +
              " of devices that cannot be evicted, more than its max_memory of " + in_kib(*cap);
     }
-    // Its queue's last block may be nearly empty.
+    // Allow a whole block for the group's queue, whose last block may be nearly empty.
     const std::uint64_t overhead =
         GroupTable::cost_of(name) + (TtlQueue::blocks_for(tally.devices) > 0 ? block_cost : 0);
     total += overhead;

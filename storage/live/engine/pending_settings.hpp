@@ -18,7 +18,8 @@ struct State;
 
 std::optional<std::string> check_settings(const StoreSettings& settings);
 
-/// New settings, while the store adds up what they would not let it evict.
+/// New settings that are not yet in force. The store first adds up, in slices, the devices that
+/// could not be evicted under them, and refuses the settings if those would not fit.
 class PendingSettings {
  public:
   using Decided = std::function<void(std::optional<std::string>)>;
@@ -32,7 +33,7 @@ class PendingSettings {
   void abandon(std::string cause) { decided_(std::move(cause)); }
 
  private:
-  /// Of what cannot be evicted.
+  /// One group's devices that cannot be evicted.
   struct Tally {
     std::size_t devices = 0;
     std::uint64_t bytes = 0;

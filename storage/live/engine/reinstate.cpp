@@ -13,7 +13,7 @@ namespace edgestate::live {
 namespace {
 
 std::uint32_t restored_use_stamp(const State& state, std::optional<Moment> last_heard) {
-  // Well short of where either kind of stamp wraps and would look new.
+  // Cap the idle time well below where LRU and LFU stamps wrap, or the device would look just used.
   constexpr Duration longest_idle = std::chrono::days{20};
   const Moment heard = state.conditions.resolve(last_heard.value_or(Moment{}));
   const Duration idle = heard.is_known() ? state.now - heard.boot_time() : longest_idle;
@@ -159,7 +159,7 @@ Outcome restore_device(State& state, const SavedDevice& device) {
     BootTime& deaf_since = state.conditions.broker_outage.began;
     deaf_since = std::max(deaf_since, facts.last_heard->boot_time());
   }
-  // What changed while it was away is told to listeners by the sweep.
+  // The sweep tells listeners of status changes from while the gateway was down.
   state.sweep.wanted = state.sweep.wanted || record.counted != record.announced ||
                        state.holds_members_offline(edit.ref());
   return Outcome::applied;
@@ -191,7 +191,7 @@ Outcome rename_device(State& state, const std::string& from, const std::string& 
     state.tell([&](ChangeListener& listener) { listener.on_update(renamed, {}); });
   }
 
-  // A watch goes with the device, so only a group can still expect the old id.
+  // A `watched` override moves to the new id, so only a group can still expect the old one.
   if (!state.groups.rules().expected().contains(from)) {
     state.expected.erase(from);
   }

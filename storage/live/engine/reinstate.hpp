@@ -1,6 +1,6 @@
 #pragma once
 
-// The two ways in which a device arrives with a past: from a snapshot, and from another id.
+// Adding a device that already has state: from a snapshot, or from its old id in a rename.
 
 #include <string>
 

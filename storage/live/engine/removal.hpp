@@ -4,13 +4,15 @@
 
 namespace edgestate::live {
 
-/// The one way out: deletion, expiry and eviction all end here. It leaves `State::draft` alone.
+/// Removes a record. Deletion, expiry and eviction all go through here. It does not touch
+/// `State::draft`, so it is safe during an `Edit`.
 void remove_device(State& state, Ref ref, Removal cause);
 
-/// Has any devices behind this id looked at again, as the bridge that it sits behind has changed.
+/// Requests a sweep if any device sits behind `bridge`. Call it when that bridge's own bridge
+/// changes, which can change those devices' status.
 void review_members(State& state, std::string_view bridge);
 
-/// Tells listeners of a bridge's new availability, and has its devices looked at again.
+/// Records a bridge's new availability, tells listeners, and requests a sweep for its devices.
 void bridge_changed(State& state, std::string_view bridge, bool online);
 
 }  // namespace edgestate::live

@@ -21,14 +21,14 @@ namespace edgestate::live {
 /// A pass over every device, in slices, after a change of conditions or settings.
 struct Sweep {
   bool running = false;
-  /// Another pass is to follow, as the one that is running has gone by some devices.
+  /// A new pass is needed. It starts after any running one, which has already passed some devices.
   bool wanted = false;
   bool ends_reassessment = false;
   bool resets_use_stamps = false;
   std::string after;
 };
 
-/// All of a store. The files of this folder are its operations.
+/// A store's whole state. The other files in this folder hold the operations on it.
 struct State {
   State(StoreSettings settings, BootTime start, std::uint64_t seed)
       : texts(pool, seed),
@@ -44,7 +44,7 @@ struct State {
   void advance_to(BootTime time) { now = std::max(now, time); }
 
   DeviceView view(Ref ref, BootTime at) const { return {*this, ref, devices[ref].id(), at}; }
-  /// Of an expected device that is not there. It has a placeholder, unless there was no room.
+  /// A view of an expected device that is absent. It has a placeholder, unless there was no room.
   DeviceView missing_view(std::string_view id, BootTime at) const {
     const Ref ref = devices.find(id);
     return {*this, ref != no_ref && devices[ref].presence.expected ? ref : no_ref, id, at};
@@ -60,7 +60,7 @@ struct State {
     placement.expected = expected.contains(id);
     return placement;
   }
-  /// How the bridge of this id stands, with the bridges that it sits behind.
+  /// Whether this bridge, or any bridge that it sits behind, is down, and their last outage.
   BridgeState bridge_state(std::string_view bridge) const;
   Circumstances circumstances_of(Ref ref) const;
   /// Whether this record is an offline bridge that has devices behind it.
@@ -89,7 +89,8 @@ struct State {
   std::map<std::string, DeviceOverride, std::less<>> overrides;
   /// The ids that groups expect or the user watches.
   std::set<std::string, std::less<>> expected;
-  /// Those above this one may have no record yet.
+  /// How far `place_expected` has got: expected ids after this one may have no placeholder yet.
+  /// None once it has finished.
   std::optional<std::string> expected_placed_to;
 
   Sweep sweep;

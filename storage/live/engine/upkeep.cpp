@@ -12,7 +12,7 @@
 namespace edgestate::live {
 namespace {
 
-// Small devices in one slice of each kind of work. One takes a microsecond or two.
+// How many small devices one slice of each kind of work handles, at a microsecond or two each.
 constexpr std::uint64_t upkeep_slice = 128;
 
 struct Aged {
@@ -20,8 +20,9 @@ struct Aged {
   bool any_deleted = false;
 };
 
-/// No TTL that is still to be reported runs out before the device's deadline in its queue. So those
-/// between that deadline and now are exactly the new ones, and readings need no mark.
+/// Lists the readings that have newly expired, and erases those past `keep_stale`. No unreported
+/// expiry is earlier than the device's queue `deadline`, so the new ones are exactly those between
+/// it and now, and readings need no "reported" flag.
 Aged age_readings(State& state, Edit& edit, BootTime deadline) {
   Aged aged;
   const Assessment assessment = edit.assess(state.now);

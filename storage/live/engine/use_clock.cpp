@@ -30,8 +30,8 @@ std::uint32_t UseClock::after_use(std::uint32_t stamp, Random& random) const {
   if (!counts_frequency_) {
     return tick_;
   }
-  // A sensor that reports every few minutes decays to nothing in between. It must still rank above
-  // a device that was heard once.
+  // Count from at least `first_count`. The counter of a sensor that reports every few minutes
+  // decays to zero in between, yet it must rank above a device that was heard once.
   std::uint32_t count = std::max(decayed_counter(stamp), first_count);
   const std::uint32_t odds = (count - first_count) * 10 + 1;
   if (count < highest_count && random() % odds == 0) {

@@ -12,7 +12,7 @@
 namespace edgestate::live {
 namespace {
 
-/// An id may be a view of the store's own memory, which moves during a write.
+/// A copy of an id. The caller's may point into the store's memory, which moves during a write.
 class IdCopy {
  public:
   explicit IdCopy(std::string_view id) : size_(id.copy(bytes_.data(), bytes_.size())) {}
@@ -125,7 +125,7 @@ class Write {
     const PresenceRecord& record = edit_.record();
     const bool contact_changed =
         record.contact_at() != before_.contact_at() || record.contact != before_.contact;
-    // A placeholder's comings and goings are not worth a write to the SD card.
+    // A placeholder's contact time is not worth a write to the SD card.
     return (!record.placeholder && contact_changed) || record.offline != before_.offline ||
            record.held != before_.held || record.placeholder != before_.placeholder ||
            record.asleep != before_.asleep || record.traits() != before_.traits();
@@ -172,7 +172,7 @@ class Write {
   PresenceRecord before_;
 };
 
-/// For an id that is not a device, since the user has retired it.
+/// Handles a message for an id that the user has retired. Only a live reading brings it back.
 Receipt observe_retired(State& state, const std::string& id, Observation observation, Proof proof,
                         BootTime arrived) {
   if (is_live_reading(observation, proof)) {
@@ -198,7 +198,8 @@ Receipt observe_device(State& state, std::string_view id, const Observation& obs
   return Write(state, id, ref, observation, proof, arrived).run();
 }
 
-/// Timeouts that have just run out are judged first, or the bridge's outage would excuse them.
+/// Handles a bridge going offline. Due timeouts are processed first, or they would be blamed on the
+/// bridge's outage and go unreported.
 Receipt observe_bridge_down(State& state, std::string_view id, Observation observation,
                             const Proof& proof, BootTime arrived) {
   const IdCopy outer_bridge(observation.bridge.value_or(""));

@@ -11,8 +11,8 @@ void record_use(State& state, Ref ref);
 
 bool is_valid_id(std::string_view id);
 
-/// What listeners are taken to know of a new device. If a bridge keeps it offline, its return with
-/// the bridge is no news either.
+/// The initial `announced` status of a new device. One that is offline only because of its bridge
+/// starts as online, so that the bridge's return raises no status event.
 Status first_status(const Assessment& assessment);
 
 }  // namespace edgestate::live

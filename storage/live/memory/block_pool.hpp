@@ -40,7 +40,7 @@ class BlockPool {
   char* address(Ref ref) const {
     return bases_[ref / refs_per_chunk] + ref % refs_per_chunk * ref_bytes;
   }
-  /// Starts loading as much as a typical record takes.
+  /// Prefetches four cache lines, which cover a typical record.
   void prefetch(Ref ref) const {
     constexpr std::size_t cache_line = 64;
     for (std::size_t line = 0; line < 4; ++line) {
@@ -75,7 +75,8 @@ class BlockPool {
   std::size_t peak_since_trim_ = 0;
 };
 
-/// Keeps a list of blocks within the allowance that `block_cost` makes for it.
+/// Frees a block list's spare capacity, so that it stays within the 16 bytes a block that
+/// `block_cost` charges for it.
 template <typename T>
 void shrink_if_sparse(std::vector<T>& list) {
   if (list.size() * 4 < list.capacity()) {

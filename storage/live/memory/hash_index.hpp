@@ -9,7 +9,7 @@
 
 namespace edgestate::live {
 
-/// Keyed, because publishers choose the ids and names.
+/// Seeded, because publishers choose the ids and names, and could otherwise force collisions.
 std::uint32_t hash_text(std::string_view text, std::uint64_t seed);
 
 /// A chained hash table that grows and shrinks a bucket at a time (linear hashing), so that it
@@ -63,7 +63,7 @@ class HashIndex {
     }
   }
 
-  /// `to` is a copy of `from`, link included.
+  /// Replaces `from` in its chain with `to`, which must be a copy of it, link included.
   void moved(Node from, Node to) { link_to(from) = to; }
 
  private:

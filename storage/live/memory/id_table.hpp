@@ -20,7 +20,7 @@ class IdTable {
     return pool_.block_as<Ref>(pages_[id / per_page].block)[id % per_page];
   }
 
-  /// No id is as high as this, even after `more` further calls of `add`.
+  /// An upper bound on ids, which still holds after `more` further calls of `add`.
   std::uint32_t bound(std::size_t more) const {
     return static_cast<std::uint32_t>(pages_.size() * per_page + more);
   }

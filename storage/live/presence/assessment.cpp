@@ -5,11 +5,12 @@
 namespace edgestate::live {
 namespace {
 
-// After an outage a device gets this long to report or reconnect before its silence is its own.
+// After an outage a device gets this long to report or reconnect before its silence is reported.
 constexpr Duration usual_grace = std::chrono::minutes{5};
-// A broker that went back to an older save has lost its last wills.
+// How long a replayed `online` is believed from a broker that went back to an older save. Such a
+// broker has lost its last wills, so no `offline` may ever come.
 constexpr Duration trust_in_old_replay = std::chrono::minutes{15};
-// What is remembered of a device that has yet to report must last until it does.
+// Even with a short `keep_stale`, a placeholder must last until its device's first report.
 constexpr Duration least_placeholder_life = std::chrono::hours{1};
 
 }  // namespace
@@ -127,14 +128,16 @@ BootTime Assessment::excused_until() const {
     until = std::max(until, end_of_grace(conditions_.bridge_outages.of(record_.bridge)));
     until = std::max(until, end_of_grace(bridge_.outer_outage));
   }
-  // A reboot without a clock has lost the time at which it was last heard.
+  // After a reboot with no synchronised clock, the time at which it was last heard is unknown, so
+  // it gets a whole timeout.
   if (presence_.reason == Reason::unheard && !timeout_.is_while_online()) {
     until = std::max(until, end_of_first_timeout());
   }
   return until;
 }
 
-/// From when there is evidence that a device that is not online is at fault.
+/// When a device that is not online starts to count as at fault: after any grace for an outage and,
+/// if it is missing or unheard, after its first timeout.
 BootTime Assessment::judged_from() const {
   if (presence_.status == Status::missing) {
     return conditions_.broker_connected ? end_of_first_timeout() : never;
@@ -198,7 +201,8 @@ Ttl Assessment::with_learning(Ttl ttl) const {
   if (!ttl.is_learned()) {
     return ttl;
   }
-  // Never shorter than at first, so that a field that comes rarely does not flap.
+  // A reading's learned TTL never falls below its starting value, so that a rarely reported field
+  // does not flap between fresh and stale.
   return Ttl::learned(std::max(ttl.length(), record_.rhythm.timeout().value_or(Duration{})));
 }
 
@@ -228,7 +232,7 @@ Lifetime Assessment::lifetime_of(Moment measured, ReadingState state, Ttl ttl) c
   const BootTime ends = measured.boot_time() + ttl.length();
   BootTime stale_at = cut_short ? long_ago : ends;
   if (ttl.is_learned()) {
-    // A dead device has nothing fresh.
+    // A reading with an `auto` TTL turns stale no later than its device turns silent.
     stale_at = std::min(stale_at, timeout_.is_while_online() ? while_online : silent_at_);
   }
   return {stale_at, ends + policy_.keep_stale};

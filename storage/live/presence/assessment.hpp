@@ -24,7 +24,7 @@ struct Lifetime {
   BootTime delete_at;
 };
 
-/// What a device's evidence comes to at one instant: status, freshness and `problem`.
+/// A device's status, its readings' freshness and its `problem` flag, worked out for one instant.
 class Assessment {
  public:
   Assessment(const PresenceRecord& record, const Circumstances& circumstances, BootTime now);
@@ -34,7 +34,7 @@ class Assessment {
   Moment since() const;
   std::optional<BootTime> muted_until() const;
 
-  /// The timeout in force for its status.
+  /// How long the device may go unheard before it turns silent.
   Ttl timeout() const { return timeout_; }
   /// When it turns silent if nothing more is heard; `never` if no timer runs.
   BootTime silent_at() const { return silent_at_; }
@@ -42,11 +42,14 @@ class Assessment {
   Ttl ttl_of(std::string_view field, CompactTtl default_ttl) const;
   Lifetime lifetime_of(Moment measured, ReadingState state, Ttl ttl) const;
 
-  /// Until when its status is put down to an outage, and so kept from listeners.
+  /// Until when a broker or bridge outage explains the device's status, so that listeners are not
+  /// told of the change. `never` while the outage lasts.
   BootTime excused_until() const;
-  /// Whether it needs a person, leaving aside a mute and its bridge.
+  /// Whether the device itself has failed. Unlike `problem`, it ignores a mute, and is not raised
+  /// just because the device's bridge is down.
   bool at_fault() const;
-  /// When time alone next changes its status, its excuse or `problem`; `never` if it does not.
+  /// When its status, `excused_until` grace or `problem` next changes if no message comes; `never`
+  /// if none will.
   BootTime next_change() const;
   /// When it may be deleted, if it has no reading with a TTL.
   BootTime delete_at() const;

@@ -8,7 +8,7 @@
 
 namespace edgestate::live {
 
-// Before and after any deadline, and still within a `PackedTime`.
+// Sentinels that lie before and after every real deadline, yet fit in a `PackedTime`.
 inline constexpr BootTime long_ago{-forever * 4};
 inline constexpr BootTime never{forever * 4};
 
@@ -18,8 +18,8 @@ struct Outage {
   BootTime ended = long_ago;
 };
 
-/// Each bridge's last outage, by the number of its name. Bridges whose numbers collide share one,
-/// which keeps the size fixed and can only lengthen their devices' grace.
+/// Each bridge's last outage, in a fixed table indexed by the `TextId` of its name. Bridges that
+/// collide share an entry, which can only lengthen their devices' grace period.
 class BridgeOutages {
  public:
   Outage& of(std::uint32_t bridge) { return outages_[bridge % outages_.size()]; }
@@ -36,7 +36,7 @@ struct BridgeState {
   Outage outer_outage;
 };
 
-/// What bears on many devices' status at once.
+/// The state of the broker, the bridges and the clock, which affects many devices' status at once.
 struct Conditions {
   /// Turns a dated moment into a known one, once the date can be trusted.
   Moment resolve(Moment moment) const {
@@ -62,17 +62,18 @@ struct Conditions {
     if (moment.kind() == other.kind()) {
       return moment.kind() != Moment::Kind::unknown && moment.since_epoch() < other.since_epoch();
     }
-    // What has only a date was measured before the clock could be trusted, so before anything
-    // known.
+    // A moment that still has only a date is from before the clock was synchronised, so it is older
+    // than any known one.
     return other.is_known() || moment.kind() == Moment::Kind::unknown;
   }
 
   BootTime started;
   bool broker_connected = true;
-  /// Goes up with each loss of the broker. A device that bears an older number has had a gap.
+  /// Goes up with each loss of the broker. A record with another number may have missed messages.
   std::uint16_t connection = 0;
   BootTime broker_lost_at = long_ago;
-  /// After a restart it began before `broker_lost_at`: when a restored device was last heard.
+  /// The last broker outage. After a restart it begins when a restored device was last heard, so
+  /// that it covers the gateway's own downtime.
   Outage broker_outage;
   /// The broker of this connection went back to an older save.
   bool replays_are_old = false;

@@ -11,10 +11,10 @@ namespace edgestate::live {
 /// too old, but only a backlog's times rise faster than the messages arrive.
 class LaggingClock {
  public:
-  /// The key of the device's note that holds it.
+  /// The key of the device note in which this state is kept between messages.
   static constexpr std::string_view note = "$clock";
 
-  /// From that note; empty if there is none.
+  /// `packed` is that note's bytes, or empty if the device has none.
   explicit LaggingClock(std::string_view packed);
   std::string pack() const;
 

@@ -43,7 +43,7 @@ enum class Contact : std::uint8_t {
 /// does not count, because its last will may have been missed.
 enum class SeenOnline : std::uint8_t { no, replayed, live };
 
-/// The evidence that the store holds about one device, and what it last made of it.
+/// The evidence that the store has about one device, and the status last concluded from it.
 struct PresenceRecord {
   Moment contact_at() const { return {contact_kind, contact_time.duration()}; }
   std::optional<Moment> last_heard() const {
@@ -93,15 +93,15 @@ struct PresenceRecord {
   bool asleep : 1 = false;
   /// Messages may have been missed since it was last heard.
   bool had_gap : 1 = false;
-  /// It has a note on how far its clock is behind.
+  /// The device has a `LaggingClock` note.
   bool clock_behind : 1 = false;
   bool placeholder : 1 = true;
 
-  // What has been made of it.
+  // What `conclude` last worked out, and the mark for the next snapshot.
   bool dirty : 1 = false;
-  /// As its group counts it and listeners know it.
+  /// The `problem` flag as last counted in its group and reported to listeners.
   bool problem : 1 = false;
-  /// Whether it was a problem, muted or not, when it could last be judged apart from an outage.
+  /// The last result of `Assessment::at_fault`, kept so that an outage does not clear an alarm.
   bool at_fault : 1 = false;
   bool : 1;
   /// The status that its group counts it under, and the one that listeners were last told.
@@ -113,7 +113,8 @@ struct PresenceRecord {
 
   PackedTime contact_time;
   PackedTime since_time;
-  /// The `Conditions::connection` up to which gaps have been applied to it.
+  /// The `Conditions::connection` when the record was last edited. If that has changed since, the
+  /// next edit applies the broker outage to it.
   std::uint16_t connection = 0;
   Rhythm rhythm;
 };
@@ -138,7 +139,7 @@ class ReadingState {
   bool has(Flag flag) const { return (bits_ & flag) != 0; }
   void set(Flag flag, bool on = true) { bits_ = on ? bits_ | flag : bits_ & ~std::uint32_t{flag}; }
   CompactTtl default_ttl() const { return CompactTtl::from_code(bits_ >> 4); }
-  /// A new value has come, which nothing has yet put in doubt.
+  /// Resets the state for a new value: clears `after_gap` and `ended`, and sets the default TTL.
   void renew(CompactTtl ttl) { bits_ = (bits_ & (was_replayed | unavailable)) | ttl.code() << 4; }
 
   friend bool operator==(const ReadingState&, const ReadingState&) = default;

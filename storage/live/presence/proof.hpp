@@ -9,9 +9,9 @@ namespace edgestate::live {
 
 /// What a message proves. `proof_of` is the one place that decides it.
 struct Proof {
-  /// How its readings stand to those held.
+  /// What kind of readings it carries, which decides how they merge with the stored ones.
   enum class Readings : std::uint8_t { reported, complete, cached, guessed, corrected };
-  /// Whether it is a sign of life.
+  /// Whether it is a sign of life. `if_news`: only if the device was never heard, or is offline.
   enum class Alive : std::uint8_t { no, yes, if_news };
   /// What it says of availability.
   enum class Word : std::uint8_t { none, online, asleep, offline, offline_with_bridge, forget };
@@ -30,7 +30,7 @@ struct Proof {
 
 Proof proof_of(const Observation& observation);
 
-/// An update spells out its proof, and the rest of it is an observation.
+/// These two split an `Update` into the proof and the observation that the write path takes.
 Proof proof_of(const Update& update);
 Observation observation_of(const Update& update);
 

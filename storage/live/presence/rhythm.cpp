@@ -15,14 +15,14 @@ constexpr Duration longest_timeout = std::chrono::days{7};
 constexpr Duration half_life = std::chrono::days{3};
 /// Messages this close together are one report.
 constexpr Duration burst = 2s;
-/// Up to this far apart they probably are, if the device's usual gap is far longer.
+/// Messages this close together are probably one report, if the usual gap is far longer.
 constexpr Duration slow_burst = 15s;
 
 constexpr int codes_per_doubling = 128;
 constexpr std::int64_t largest_part = 4095;
 
-/// Like a float's bits: the exponent, then seven bits of the milliseconds. That is close to a
-/// logarithm, so adding to a code multiplies its gap.
+/// Encodes a gap like a small float: an exponent, then seven bits of mantissa. The code is nearly
+/// logarithmic, so adding `codes_per_doubling` to it doubles the gap.
 std::int64_t gap_code(Duration gap) {
   const auto length = static_cast<std::uint64_t>(std::max<std::int64_t>(gap.count(), 128));
   const int shift = static_cast<int>(std::bit_width(length)) - 8;
@@ -39,8 +39,8 @@ std::int64_t periods_between(BootTime from, BootTime to, Duration period) {
   return (to + forever).time_since_epoch() / period - (from + forever).time_since_epoch() / period;
 }
 
-/// Small steps towards each gap come to rest at the median. The gaps within a report that takes
-/// several messages outnumber those between reports, so they count for little.
+/// A running median: `usual` moves a small step towards each new gap. Gaps within a report of
+/// several messages outnumber those between reports, so they get a much smaller step.
 std::int64_t step_towards(std::int64_t usual, std::int64_t gap) {
   const bool is_within_report = gap_of(gap) < std::min(slow_burst, gap_of(usual) / 16);
   const std::int64_t largest = is_within_report ? 1 : 24;
@@ -83,11 +83,12 @@ void Rhythm::skip(BootTime from, BootTime to) {
 
 void Rhythm::learn(BootTime from, BootTime to) {
   skip(from, to);
-  // A silence far past the timeout was an outage. Taken whole, it would hide the next for weeks.
+  // Cap the gap: a silence far past the timeout was a failure, and learning all of it would hide
+  // the next failure for weeks.
   const Duration most = 2 * timeout().value_or(std::chrono::minutes{learning_minutes});
   const std::int64_t gap = gap_code(std::min(to - from, most));
-  // The first gaps are often those of connecting. Small steps from there would take a slow device
-  // weeks.
+  // The first gaps are often the short ones of a device connecting. Small steps from there would
+  // take a slow device weeks, so `usual` jumps to the first long gap.
   const bool was_connecting = !timeout() && gap_of(get(usual)) < slow_burst &&
                               to - from > 4 * std::chrono::minutes{get(minutes_learned)};
   set(minutes_learned,
@@ -116,7 +117,7 @@ std::optional<Duration> Rhythm::usual_gap() const {
   if (get(usual) == 0) {
     return std::nullopt;
   }
-  // The code is good to one part in 128, so a round period is given as such.
+  // The encoding is accurate to 1 part in 128, so snap to a whole hour or minute within 1%.
   const Duration gap = gap_of(get(usual));
   for (const Duration rounded : {Duration{std::chrono::round<std::chrono::hours>(gap)},
                                  Duration{std::chrono::round<std::chrono::minutes>(gap)}}) {

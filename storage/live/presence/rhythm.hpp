@@ -8,7 +8,8 @@
 
 namespace edgestate::live {
 
-/// What six bytes can hold of the gaps between a device's reports. docs/concepts.md gives the rule.
+/// Learns a device's timeout from the gaps between its reports, in six bytes. docs/concepts.md
+/// gives the rule.
 class Rhythm {
  public:
   using Saved = std::array<std::uint16_t, 4>;
@@ -17,9 +18,9 @@ class Rhythm {
   explicit Rhythm(const Saved& saved);
   Saved save() const;
 
-  /// The device was heard at these two times, and not between them though it could have been.
+  /// Learns from the gap between two consecutive reports, with no outage in between.
   void learn(BootTime from, BootTime to);
-  /// The same, but messages may have been missed, so the gap's length teaches nothing.
+  /// Counts the time towards `spans_a_day` only, for a gap in which messages may have been missed.
   void skip(BootTime from, BootTime to);
 
   /// None until gaps of 26 hours in all have been learned.
@@ -29,7 +30,7 @@ class Rhythm {
   bool spans_a_day() const;
 
  private:
-  /// Twelve bits each. The gaps are in the code of `gap_code`, and the others count minutes.
+  /// Twelve bits each. `usual` and `longest` are encoded by `gap_code`; the others are minutes.
   enum Part : std::uint8_t { usual, longest, minutes_learned, minutes_spanned };
 
   unsigned get(Part part) const;

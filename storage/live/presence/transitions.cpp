@@ -17,7 +17,7 @@ std::optional<Moment> sign_of_life(const PresenceRecord& record, const Proof& pr
   if (arrival.replayed) {
     return arrival.measured;
   }
-  // A message that waited is dated early, and its own time may be later than that.
+  // A message that waited at the broker is backdated by an estimate, so a later payload time wins.
   const Moment arrived = Moment::known(arrival.at);
   const bool has_later_time = arrival.measured && arrival.measured->is_known() &&
                               arrival.measured->boot_time() > arrival.at;
@@ -47,7 +47,7 @@ void hear(PresenceRecord& record, Moment at, bool replayed, const Circumstances&
     }
   }
   record.set_contact(Contact::heard, at);
-  // What came between a retained message and this connection is not known.
+  // Reports may have been missed since a retained message, so the next gap must not be learned.
   record.had_gap = replayed;
 }
 
@@ -136,14 +136,14 @@ News conclude(PresenceRecord& record, const Assessment& assessment, BootTime now
                   .problem = problem != record.problem};
   const bool begins = status != record.since_status && (status != Status::silent || !excused);
   if (begins) {
-    // A device that only speaks on change has been there for all the time that it was online.
+    // A `while_online` device may rarely report, so its time online counts towards `spans_a_day`.
     if (record.since_status == Status::online && assessment.timeout().is_while_online() &&
         record.since_kind != Moment::Kind::dated) {
       record.rhythm.skip(record.since().boot_time(), now);
     }
     record.set_since(status, since);
   }
-  // A placeholder's comings and goings are not worth a write to the SD card.
+  // A placeholder's change of status is not worth a write to the SD card, unless it is expected.
   if (!record.placeholder || record.expected) {
     record.dirty = record.dirty || begins || news.status || at_fault != record.at_fault;
   }

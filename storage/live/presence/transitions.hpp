@@ -31,8 +31,8 @@ struct News {
   bool problem = false;
 };
 
-/// Brings what has been made of a record up to date with its assessment. `cause` is the time of the
-/// message that led to this, if one did.
+/// Stores the assessment's status and `problem` flag in the record, and returns which changes to
+/// report. `cause` is the time of the message that led to this, if one did.
 News conclude(PresenceRecord& record, const Assessment& assessment, BootTime now,
               std::optional<Moment> cause);
 

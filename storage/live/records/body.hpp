@@ -16,7 +16,7 @@ namespace edgestate::live {
 ///     ...      the packed value
 ///     3 bytes  the hash of the last replay, if its state says that there was one
 ///
-/// So the fields of one message share a stamp.
+/// The fields of one message therefore store their stamp only once.
 struct Entry {
   static constexpr std::size_t replay_hash_bytes = 3;
 

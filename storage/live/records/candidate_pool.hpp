@@ -18,7 +18,7 @@ class CandidatePool {
  public:
   struct Candidate {
     Ref record = no_ref;
-    /// As it was when sampled.
+    /// The record's use stamp when it was sampled. If it differs later, the device was used since.
     std::uint32_t use_stamp = 0;
   };
 
@@ -45,7 +45,7 @@ class CandidatePool {
     return idlest;
   }
 
-  /// For a record that moves or leaves.
+  /// Call it when a record moves or is removed, as its `Ref` is then invalid.
   void forget(Ref record) {
     for (std::size_t i = 0; i < size_; ++i) {
       if (slots_[i].record == record) {

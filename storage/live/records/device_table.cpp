@@ -141,8 +141,8 @@ DeviceTable::Layout DeviceTable::layout_for(Ref ref, std::size_t id_size,
   const bool in_blob = head + body_size > cell_sizes.back();
   const std::size_t needed = head + (in_blob ? PackedValue::blob_bytes : body_size);
   if (ref != no_ref) {
-    // Values change length all the time. A record keeps a cell that is a little roomy, not to move
-    // back and forth.
+    // Values change length all the time, so a record stays in a cell that is slightly too large
+    // rather than move back and forth between size classes.
     const SizeClass present = (*this)[ref].size_class;
     const std::size_t room = heap_.size_of(present);
     if (needed <= room && room - needed <= 8 + room / 8) {

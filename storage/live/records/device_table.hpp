@@ -14,8 +14,8 @@ namespace edgestate::live {
 /// The records, with everything that points at one or adds them up: the hash index, the id order,
 /// the groups' queues and counts, the eviction candidates.
 ///
-/// Records move. A `Ref` is good only until the next `rewrite` or `erase` of any record, except for
-/// the one being followed.
+/// Records move. A `Ref` is valid only until the next `rewrite` or `erase` of any record; use
+/// `follow` to keep track of one across those calls.
 class DeviceTable {
  public:
   static constexpr std::array<std::uint16_t, 32> cell_sizes{
@@ -43,7 +43,7 @@ class DeviceTable {
   Group& group_of(Ref ref) const { return groups_[(*this)[ref].group]; }
   const Policy& policy_of(Ref ref) const { return group_of(ref).policies[(*this)[ref].source]; }
 
-  /// The new record is a placeholder, and never due.
+  /// The new record starts as a placeholder whose deadline is `never`.
   Ref insert(std::string_view id, Body body, const Placement& placement, bool pinned);
   /// Returns where the record is now.
   [[nodiscard]] Ref rewrite(Ref ref, Body body);
@@ -58,7 +58,7 @@ class DeviceTable {
 
   /// What a record costs its group: its cell, its blobs, and its share of the indexes.
   std::uint64_t cost_of(Ref ref) const;
-  /// What it would cost with this body. `ref` is `no_ref` for a new one.
+  /// What the record would cost with this body. `ref` is `no_ref` for a new one.
   std::uint64_t cost_with(Ref ref, std::size_t id_size, Body body) const;
 
   /// Keeps track of one record while others are evicted.

@@ -27,7 +27,8 @@ void GroupTable::set_rules(std::shared_ptr<const Rules> rules) {
 }
 
 bool GroupTable::counts_toward_limit(std::string_view name) const {
-  // A source's own group is always there for it, or its devices would escape the group's cap.
+  // A source's own group is exempt from the limit. Otherwise its devices could overflow into
+  // "default" and escape their group's memory cap.
   return name != default_group && !rules_->is_configured(name) &&
          !rules_->settings().source_defaults.contains(name);
 }

@@ -25,7 +25,7 @@ struct Group {
   std::shared_ptr<const Rules> rules;
   const std::vector<Policy>& policies;
   const Policy& own_policy;
-  /// Made by earlier settings. It lasts until its devices have moved on.
+  /// The group belongs to earlier settings. It is removed once all its devices have been regrouped.
   bool retired = false;
 
   // Two queues, so that sampling never draws a pinned device.
@@ -41,7 +41,7 @@ struct Group {
   std::uint32_t problems = 0;
 };
 
-/// The groups that have records. One comes with its first record and goes with its last.
+/// The groups that have records. Each is created with its first record and removed with its last.
 class GroupTable {
  public:
   GroupTable(BlockPool& pool, StoreSettings settings);
@@ -51,7 +51,7 @@ class GroupTable {
   void set_rules(std::shared_ptr<const Rules> rules);
   bool has_retired() const { return retired_ > 0; }
 
-  /// As `Rules::place`, but within the limit on groups.
+  /// As `Rules::place`, but an id whose new group would pass `limits::groups` goes to "default".
   Placement place(std::string_view id) const;
   /// The current group of that name, or null.
   Group* find(std::string_view name) const;
@@ -59,7 +59,7 @@ class GroupTable {
   void remove_if_empty(GroupId id);
 
   Group& operator[](GroupId id) const { return *slots_[id]; }
-  /// Some are null.
+  /// Indexed by `GroupId`. The slot of a removed group is null.
   const std::vector<std::unique_ptr<Group>>& slots() const { return slots_; }
 
   /// What a group takes outside the pool.

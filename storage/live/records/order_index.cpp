@@ -31,7 +31,7 @@ Ref OrderIndex::next(Position& position) const {
     return no_ref;
   }
   const std::span<Ref> row = refs(position.page);
-  // Neighbours in id order lie anywhere in memory.
+  // Prefetch, because records that are neighbours in id order are scattered in memory.
   constexpr std::size_t ahead = 8;
   if (position.slot + ahead < row.size()) {
     pool_.prefetch(row[position.slot + ahead]);
@@ -51,7 +51,8 @@ void OrderIndex::insert(Ref record) {
   if (pages_.empty()) {
     add_page(0);
   } else if (pages_[page].size == per_page) {
-    // Ids that come in order, either way, as in a restore, leave full pages behind.
+    // Start a new page instead of splitting, so that ids inserted in rising or falling order, as in
+    // a restore, fill their pages.
     if (slot == 0) {
       add_page(page);
     } else if (slot == per_page && page + 1 == pages_.size()) {

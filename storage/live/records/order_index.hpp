@@ -21,7 +21,7 @@ class OrderIndex {
 
   void insert(Ref record);
   void erase(Ref record);
-  /// `to` is a copy of `from`.
+  /// Points the entry for `from` at `to`. Both cells must still hold the record.
   void moved(Ref from, Ref to);
 
   Position first_after(std::string_view id) const;

@@ -21,7 +21,7 @@ class PackedValue {
   static constexpr std::size_t blob_bytes = 9;
 
   PackedValue() = default;
-  /// The value that starts there.
+  /// A view of the packed value that starts at `bytes`.
   static PackedValue at(const char* bytes);
 
   /// These write at `out`. A scalar is a bool or a number. Text must not be longer than

@@ -20,7 +20,7 @@ struct Record {
   std::uint32_t saved_in = 0;
   /// See `UseClock`.
   std::uint32_t use_stamp : 24 = 0;
-  /// Which of its group's policies holds for it.
+  /// The index of the device's policy in `Group::policies`, which has one for each source.
   std::uint32_t source : 8 = 0;
   PresenceRecord presence;
 

@@ -22,22 +22,22 @@ struct Policy {
   bool user_set_keep_stale = false;
   RetainedPolicy retained = RetainedPolicy::stale;
   bool ignore_offline = false;
-  /// In each, the first that matches counts.
+  /// In each of these lists, the first pattern that matches a field is used.
   std::vector<FieldTtl> user_field_ttl;
   std::vector<FieldTtl> preset_field_ttl;
   std::vector<FieldUnit> units;
 
-  // These two are a whole group's, so only `Rules::own_policy_of` counts.
+  // These two apply to a whole group, so read them only from `Rules::own_policy_of`.
   bool pinned = false;
   std::optional<std::uint64_t> max_bytes;
 };
 
-/// That of the first pattern that matches the field, or null.
+/// The TTL of the first pattern that matches the field, or null.
 const Ttl* find_ttl(const std::vector<FieldTtl>& list, std::string_view field);
 
 /// Where the settings put an id.
 struct Placement {
-  /// A view of the id, or of the rules.
+  /// The group's name. It points into the id or the rules, so it must not outlive either.
   std::string_view group;
   std::uint8_t source = 0;
   bool expected = false;
@@ -46,7 +46,7 @@ struct Placement {
 /// The store's settings, worked out once for every pair of a group and a source.
 class Rules {
  public:
-  /// Ids by the name of their group.
+  /// Maps each expected id to the name of its group.
   using Expected = std::map<std::string, std::string_view, std::less<>>;
 
   explicit Rules(StoreSettings settings);
@@ -60,7 +60,8 @@ class Rules {
   bool is_configured(std::string_view group) const { return policies_.contains(group); }
   /// Indexed by `Placement::source`.
   const std::vector<Policy>& policies_of(std::string_view group) const;
-  /// For the source that all its globs lie under or, failing that, the source of the same name.
+  /// The policy for the group as a whole. It has the defaults of the source that all the group's
+  /// globs start with or, failing that, of the source named like the group.
   const Policy& own_policy_of(std::string_view group) const;
   bool pins(const Placement& placement) const;
 

@@ -42,7 +42,7 @@ class TextTable {
   }
   /// What a name or a blob of this length costs, with its share of the tables.
   std::size_t cost_of(std::size_t length) const;
-  /// No id is as high as this, even after adding names and blobs of this total cost.
+  /// An upper bound on ids, which still holds after adding names and blobs of this total cost.
   TextId id_bound(std::uint64_t cost) const {
     return ids_.bound(static_cast<std::size_t>(cost / cell_sizes.front()));
   }
@@ -55,10 +55,10 @@ class TextTable {
   std::uint32_t hash_of(TextId id) const { return hash_text(name(id), seed_); }
 
  private:
-  /// The text follows it.
+  /// A cell's header. The text follows it in the same cell.
   struct Cell {
     TextId id;
-    /// In a name's hash bucket, or in a blob.
+    /// The next name in the hash bucket, or the next piece of the blob.
     TextId next;
     std::uint32_t uses;
     std::uint32_t length;

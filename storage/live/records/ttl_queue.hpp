@@ -20,11 +20,11 @@ class TtlQueue {
   void add(Ref record, BootTime deadline);
   void remove(Ref record);
   void reschedule(Ref record, BootTime deadline);
-  /// `to` is a copy of a record that is in the queue.
+  /// Updates the entry of a queued record that has moved to `to`.
   void moved(Ref to);
 
-  /// Only looks, so that expiry leaves through the store's one removal path. `no_ref` if none is
-  /// due.
+  /// The earliest record if it is due, or `no_ref`. It stays queued: the caller reschedules or
+  /// removes it.
   Ref next_due(BootTime now) const;
 
   Ref record_at_position(std::size_t position) const { return heap_[position].record; }
@@ -34,7 +34,8 @@ class TtlQueue {
   static std::size_t parent_of(std::size_t position) { return (position - 1) / fan_out; }
 
  private:
-  // Each level that an entry moves writes to another record, so a flat heap is quicker.
+  // Each level that an entry moves updates another record's `queue_position`, so a shallow heap is
+  // faster than a binary one.
   static constexpr std::size_t fan_out = 4;
 
   struct Item {
