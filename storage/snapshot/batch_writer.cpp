@@ -12,10 +12,11 @@
 namespace edgestate::snapshot {
 namespace {
 
-// A card that corrupts whatever it is given must not be filled with the remains.
+// A failing SD card may corrupt every new file, and the renamed copies must not fill it.
 constexpr unsigned most_files_set_aside = 3;
 
-/// A checkpoint that took more than a few minutes' allowance would delay the next snapshot.
+/// The WAL size at which to checkpoint: about five minutes of the write budget, as a larger
+/// checkpoint would delay the next snapshot.
 std::uint64_t checkpoint_bytes_for(std::uint64_t max_write_per_day) {
   constexpr std::uint64_t least = 64 << 10;
   const std::uint64_t in_five_minutes = max_write_per_day / (24 * 60 / 5);
@@ -32,7 +33,8 @@ BatchWriter::BatchWriter(const std::filesystem::path& path, std::uint64_t max_wr
         result_.written_bytes += meter_.cost_of(change);
         return SQLITE_OK;
       }) {
-  // Power was lost while the file was being made. Only a writer can roll that back.
+  // A rollback journal means that power was lost while the file was being created. Only a writing
+  // connection can roll it back.
   if (std::filesystem::exists(companion(file_.path(), "-journal"))) {
     try {
       const LogWriter recovering(file_.path(), vfs_.name());
@@ -146,7 +148,8 @@ void BatchWriter::shed(std::uint64_t bytes) {
   }
 }
 
-/// SQLite notices none of this, and would go on committing to a WAL that has been deleted.
+/// Whether another program has moved, changed or deleted the file or its WAL. SQLite does not
+/// notice, and would go on committing to a deleted WAL.
 bool BatchWriter::was_disturbed() const {
   return file_.moved() || (stamps_ && *stamps_ != file_.stamps()) ||
          (log_ && !std::filesystem::exists(companion(file_.path(), "-wal")));
@@ -165,7 +168,8 @@ void BatchWriter::commit(const StreamWork* work) {
   incomplete_ = false;
   // The snapshot is safe in the WAL, whatever happens from here.
   salvage_streams();
-  // A change that someone waits for leaves the folding to a snapshot, if one comes soon enough.
+  // A save that a caller waits for lets the WAL grow a quarter further, so that the checkpoint
+  // usually falls to a timed snapshot.
   const bool is_awaited = kind_ == WriteKind::partial && work == nullptr;
   try {
     if (log_ && !log_->checkpoint(is_awaited ? checkpoint_bytes_ * 5 / 4 : checkpoint_bytes_)) {
@@ -177,8 +181,8 @@ void BatchWriter::commit(const StreamWork* work) {
   }
 }
 
-/// History is not in memory, so a rewrite lacks it. It has a transaction of its own, as the
-/// snapshot must not depend on there being room for it.
+/// Copies the history from a corrupt file that was set aside; a rewrite cannot restore it, as it is
+/// not in memory. It has its own transaction, so that a lack of room cannot fail the snapshot.
 void BatchWriter::salvage_streams() {
   const std::optional<std::filesystem::path> damaged = file_.take_set_aside();
   if (!damaged) {
@@ -201,7 +205,8 @@ void BatchWriter::salvage_streams() {
   result_.salvage_bytes = result_.written_bytes - written_before;
 }
 
-/// SQLite's own words are vague, and its errno is often lost, or that of a later call.
+/// Adds the real errno to the error. SQLite's message is vague, and its own errno is often lost or
+/// comes from a later call.
 SnapshotFailure BatchWriter::explain(const DatabaseError& error) {
   int code = vfs_.take_system_code();
   code = code != 0 ? code : file_.write_denial();
@@ -218,7 +223,7 @@ void BatchWriter::fail(SnapshotFailure failure) {
   if (log_ && corrupt_) {
     log_->abandon();
   }
-  // A new connection finds a disk that was mounted again, and assumes nothing of what was written.
+  // Reconnect next time: a new connection sees a remounted disk, and has no stale cache.
   log_.reset();
 }
 

@@ -20,21 +20,21 @@ namespace edgestate::snapshot {
 struct Batch {
   /// Set on a snapshot's first batch.
   std::optional<Boot> begins;
-  /// With `begins`.
+  /// Read only in the first batch.
   WriteKind kind = WriteKind::append;
-  /// With `begins`: how much history to give up first, as the disk is full.
+  /// Read only in the first batch: how much history to delete beforehand, as the disk is full.
   std::uint64_t shed_bytes = 0;
   std::vector<RecordRow> records;
   std::vector<Row> rows;
-  /// With `commits`.
+  /// Read only in the last batch, which has `commits` set.
   std::shared_ptr<const StreamWork> streams;
   bool commits = false;
 };
 
-/// A read of a stream, on its way to the disk's thread and back.
+/// A stream query that is handed to the writer thread, and comes back with its outcome.
 struct ReadJob {
   StreamQuery query;
-  /// What the file may lack.
+  /// Entries that may not be on disk yet, to be merged with the file's.
   std::vector<SharedEntry> changes;
   std::shared_ptr<StreamReader> reader;
   std::optional<std::string> failure;
@@ -46,16 +46,16 @@ struct WriteResult {
   std::optional<SnapshotFailure> failure;
   /// The file turned out lost, corrupt or changed by another program. Try a rewrite at once.
   bool needs_rewrite = false;
-  /// Why the WAL cannot be folded into the file.
+  /// Why the WAL cannot be checkpointed.
   std::optional<std::string> wal_warning;
   /// What became of a file that turned out to be corrupt.
   std::optional<std::string> corruption_warning;
   std::uint64_t appended_bytes = 0;
-  /// All that went to the disk for it.
+  /// All bytes written to the disk for this snapshot, checkpoints included.
   std::uint64_t written_bytes = 0;
-  /// The part of that which carried history over from a corrupt file.
+  /// The part of `written_bytes` that copied history from a corrupt file.
   std::uint64_t salvage_bytes = 0;
-  /// What the streams take in the file, if that was seen.
+  /// The streams' size in the file, if the write got far enough to measure it.
   std::optional<std::uint64_t> stream_bytes;
   bool streams_trimmed = true;
   bool shed_history = false;
@@ -68,14 +68,15 @@ class BatchWriter {
   BatchWriter(const std::filesystem::path& path, std::uint64_t max_write_per_day);
 
   SnapshotFile& file() { return file_; }
-  /// The next snapshot will set the file aside first.
+  /// Marks the file as corrupt, so that the next snapshot renames it and starts a new one.
   void condemn_file() { corrupt_ = true; }
 
   /// Returns a result when the batch ends its snapshot, by committing or by failing.
   std::optional<WriteResult> write(const Batch& batch);
-  /// It sees only finished transactions, so it can run between the batches of one.
+  /// Runs a read on a connection of its own. It sees only committed data, so it can run between the
+  /// batches of a snapshot.
   void read(ReadJob& job);
-  /// Rolls back an unfinished snapshot, and folds the WAL into the file if it can.
+  /// Rolls back an unfinished snapshot, and checkpoints the WAL if it can.
   void close() { log_.reset(); }
 
  private:
@@ -95,7 +96,8 @@ class BatchWriter {
   std::optional<LogWriter> log_;
   Boot boot_;
   WriteKind kind_ = WriteKind::append;
-  /// As the last snapshot left them.
+  /// The stamps of the file and its WAL after the last snapshot, to detect changes by other
+  /// programs.
   std::optional<std::array<FileStamp, 2>> stamps_;
   /// The file may lack what earlier snapshots wrote, until a rewrite succeeds.
   bool incomplete_ = false;

@@ -7,7 +7,7 @@
 namespace edgestate::snapshot {
 namespace {
 
-// Either is a fraction of a millisecond of work.
+// A slice ends at either limit, which keeps it to a fraction of a millisecond.
 constexpr std::size_t most_slice_bytes = std::size_t{32} << 10;
 constexpr std::size_t most_slice_visits = 2048;
 
@@ -66,7 +66,8 @@ void ChangeCollector::start(WriteKind kind) {
   if (rewrites && std::exchange(lost_removals_, false)) {
     removals_.clear();
   }
-  // A rewrite has no use for earlier removals, but an append that follows its failure has.
+  // A rewrite skips earlier removals. They are kept until it commits, as an append needs them if it
+  // fails.
   removals_collected_ = rewrites ? removals_.size() : 0;
 }
 
@@ -98,7 +99,8 @@ bool ChangeCollector::collect_removals(Batch& batch, BootTime now) {
 
 void ChangeCollector::collect_removal(Batch& batch, std::string id, BootTime now) {
   ++slice_visits_;
-  // If it has come back and been saved by a partial write, that row must stay the latest.
+  // Write no removal for a device that has come back and been saved by a partial write: the removal
+  // would become its latest row.
   const auto device = store_.find(id, now, Scope::stored);
   if (!device || device->saved_in() == 0) {
     slice_bytes_ += sizeof(Row) + id.size();
@@ -143,7 +145,8 @@ bool ChangeCollector::collect_by_scan(Batch& batch, BootTime now) {
 void ChangeCollector::collect_device(Batch& batch, const DeviceView& device) {
   ++slice_visits_;
   const bool changed = device.dirty() || device.saved_in() == number_;
-  // A placeholder that was never worth saving stays out, as its removal would not be recorded.
+  // Even a rewrite skips a placeholder that was never saved, as `on_remove` would not record its
+  // removal.
   if (!changed && (!rewrites_ || device.saved_in() == 0)) {
     return;
   }
@@ -162,7 +165,8 @@ void ChangeCollector::confirm() {
   removals_.erase(0, removals_collected_);
   removals_.shrink_to_fit();
   removals_collected_ = 0;
-  // 0 means never saved. A number that comes round again only costs its devices one more row.
+  // On wrapping, skip 0 (never saved) and `restored_snapshot`. A reused number only makes its
+  // devices be written once more.
   number_ = std::max(number_ + 1, restored_snapshot + 1);
 }
 

@@ -14,8 +14,8 @@ namespace edgestate::snapshot {
 
 /// Finds, a slice at a time, what the file lacks: changed devices and removed ones.
 ///
-/// A snapshot's number goes up only when it commits. A device that bears the current number was
-/// therefore taken by an attempt that failed, and is taken again.
+/// The snapshot number goes up only on a commit. So a device whose `saved_in` is the current number
+/// was collected by an attempt that failed, and is collected again.
 class ChangeCollector : private ChangeListener {
  public:
   explicit ChangeCollector(Store& store);
@@ -30,11 +30,11 @@ class ChangeCollector : private ChangeListener {
 
   /// Adds a device to those that a partial write takes.
   void include(std::string_view id) { included_.emplace(id); }
-  /// A write may be partial only if the one before it was confirmed.
+  /// Starts collecting for a write. It may be partial only if the previous write was confirmed.
   void start(WriteKind kind);
   /// Adds the next slice to the batch, and sets `commits` if it is the last.
   void collect(Batch& batch, BootTime now);
-  /// The snapshot is on disk.
+  /// Call it once the write is on disk.
   void confirm();
 
   /// The fraction of the bytes collected for this snapshot that were of unchanged devices.
@@ -68,10 +68,11 @@ class ChangeCollector : private ChangeListener {
   std::uint64_t changed_bytes_ = 0;
   std::uint64_t unchanged_bytes_ = 0;
 
-  /// What has changed since the snapshot started. While that is little, the next needs no scan.
+  /// The ids that became dirty since the last snapshot started. If the list does not fill up, the
+  /// next snapshot uses it instead of scanning the store.
   std::vector<std::string> dirtied_;
   std::set<std::string> included_;
-  /// Ids, each after a byte that gives its length.
+  /// The removed ids, each prefixed by one byte with its length.
   std::string removals_;
   std::size_t removals_collected_ = 0;
   bool lost_removals_ = false;

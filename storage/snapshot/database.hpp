@@ -47,7 +47,8 @@ class Database {
   std::int64_t integer(const std::string& sql);
   /// How many rows the last statement changed.
   int changes() const;
-  /// Makes it an SQL function of one text. It must not throw, and must outlive its last use.
+  /// Registers `predicate` as an SQL function of one text argument. It must not throw, and must
+  /// outlive its last use.
   void define(const char* name, Predicate& predicate);
   sqlite3* handle() const { return connection_.get(); }
 

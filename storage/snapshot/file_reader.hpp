@@ -22,7 +22,7 @@ class FileReader {
 
   /// 0 if the file is empty, or nothing of it can be read.
   std::uint32_t version() const { return version_; }
-  /// Only if there is a version.
+  /// Call it only if `version()` is not 0.
   Database& database() { return *database_; }
 
   /// Visits a table's rows in order of their numbers. `visit` returns whether a row is intact.
@@ -38,7 +38,7 @@ class FileReader {
   void use_mended_copy();
 
   std::filesystem::path path_;
-  /// The file in memory, if its own first page is of no use.
+  /// A copy of the file with a rebuilt first page, used if the real first page is damaged.
   std::vector<unsigned char> mended_;
   std::optional<Database> database_;
   std::uint32_t version_ = 0;

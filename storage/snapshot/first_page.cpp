@@ -15,12 +15,13 @@
 namespace edgestate::snapshot {
 namespace {
 
-// From SQLite's file format. The second page starts with five bytes on each root page.
+// From SQLite's file format. The second page is a pointer map, which starts with a five-byte entry
+// for each root page.
 constexpr std::size_t page_count_offset = 28;
 constexpr std::size_t page_count_bytes = 4;
 constexpr std::size_t root_entry_bytes = 5;
 
-/// Its first page, and what its second says of the root pages.
+/// The start of a new snapshot file: its first page, and the root entries of its pointer map.
 std::vector<unsigned char> start_of_new_file(std::uint32_t version, std::size_t page_size) {
   Database database(":memory:", SQLITE_OPEN_READWRITE, nullptr);
   create_bare_schema(database, version, page_size);
@@ -33,7 +34,7 @@ std::vector<unsigned char> start_of_new_file(std::uint32_t version, std::size_t 
   return {image.get(), image.get() + page_size + roots * root_entry_bytes};
 }
 
-/// What cannot be read is left as zeros.
+/// The file's first `bytes` bytes. The first page, and whatever cannot be read, is left as zeros.
 std::vector<unsigned char> start_of(const std::filesystem::path& path, std::size_t page_size,
                                     std::size_t bytes) {
   std::vector<unsigned char> content(bytes);

@@ -5,7 +5,8 @@
 
 namespace edgestate::snapshot {
 
-/// The file's bytes behind the first page of a new snapshot file, or none if it never was one.
+/// Reads the file, replacing its first page with that of a new snapshot file. Returns nothing if
+/// the second page does not look like a snapshot's.
 ///
 /// SQLite reads nothing of a file whose first page is damaged. That page is written often, and all
 /// that a reader needs of it is the same in every file.

@@ -33,7 +33,8 @@ CREATE TABLE log(
   checksum INTEGER NOT NULL);
 )sql";
 
-// For the same reason, the streams' indexes begin with the time: new entries fall on the last page.
+// To rewrite few pages, the streams' indexes begin with the time: new entries fall on the last
+// page.
 constexpr const char* tables_of_format_2 = R"sql(
 CREATE TABLE records(
   number INTEGER PRIMARY KEY,

@@ -13,10 +13,10 @@ namespace edgestate::snapshot {
 
 inline constexpr std::uint32_t application_id = 0x45646753;  // "EdgS"
 inline constexpr std::uint32_t format_version = 2;
-/// Of a new file. Each commit rewrites about five pages besides its rows, which is most of what a
-/// small fleet writes.
+/// The page size of a new file. It is small because each commit rewrites about five pages besides
+/// its rows, which is most of what a small fleet writes.
 inline constexpr std::size_t page_bytes = 2048;
-/// A file keeps these when it is upgraded.
+/// A file of format 1 keeps this page size when it is upgraded.
 inline constexpr std::size_t page_bytes_of_format_1 = 4096;
 
 class Database;
@@ -28,7 +28,7 @@ void create_bare_schema(Database& database, std::uint32_t version, std::size_t p
 /// Brings a file of format 1 to format 2, in one transaction. It only adds.
 void upgrade_schema(Database& database);
 
-/// One run of the boot clock, and how it stands to the date.
+/// One boot of the machine, and how its boot clock maps to the date.
 struct Boot {
   std::string id;
   /// When a gateway first used the file in this boot.
@@ -55,12 +55,12 @@ struct Row {
 };
 
 enum class WriteKind : std::uint8_t {
-  /// What someone waits for, or history that cannot wait, and none of the other changes.
+  /// Only the saves that a caller waits for, or a backlog of history. Other changes wait.
   partial,
   append,
-  /// A rewrite of the log that only saves room, so that an append will do if it fails.
+  /// Rewrites the log to drop outdated rows. If that fails, an append will do instead.
   compaction,
-  /// Of every device and record.
+  /// Rewrites every device and record, because the file cannot just be appended to.
   rewrite,
 };
 

@@ -91,7 +91,7 @@ bool LogReader::load_row(const Statement& found) {
 
 void LogReader::index_log(std::uintmax_t file_bytes) {
   std::vector<Mention> mentions;
-  // Room that is never used takes no memory, whereas growing would hold two copies at once.
+  // Reserve generously: untouched pages take no memory, whereas growing holds two copies at once.
   constexpr std::uintmax_t least_row_bytes = 24;
   mentions.reserve(static_cast<std::size_t>(
       std::min<std::uintmax_t>(file_bytes / least_row_bytes, 2 * usual_most_mentions)));

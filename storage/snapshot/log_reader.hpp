@@ -24,7 +24,7 @@ class LogReader {
  public:
   struct Entry {
     LoggedDevice device;
-    /// Of its row.
+    /// The number of the device's row in the log.
     std::int64_t number = 0;
     std::int64_t boot = 0;
     std::size_t bytes = 0;
@@ -34,13 +34,13 @@ class LogReader {
 
   /// By number, which rises with time.
   const std::map<std::int64_t, Boot>& boots() const { return boots_; }
-  /// Null if the file's record of it is lost.
+  /// Null if that boot's row is missing or damaged.
   const Boot* boot(std::int64_t number) const;
   std::optional<LastRun> last_run() const;
   /// Visits each device's latest row in the file's order, until `visit` returns false. Returns
   /// whether it reached the end. Removed devices are left out.
   bool for_each_device(const std::function<bool(Entry&)>& visit);
-  /// Reads such a row again. Null if it is damaged. Valid until the next is read.
+  /// Reads a device's row by its `Entry::number`. Null if it is damaged. Valid until the next read.
   Entry* read(std::int64_t number);
   void for_each_record(const std::function<void(const RecordRow&)>& visit);
 
@@ -70,7 +70,7 @@ class LogReader {
   std::int64_t first_row_ = 0;
   /// For each row from the first: whether it is the latest of a device that was not removed.
   std::vector<bool> is_latest_;
-  /// Among the rows of the last boot.
+  /// The latest `Row::at` among the rows of the last boot.
   BootTime newest_time_ = BootTime::min();
   std::uint64_t log_bytes_ = 0;
   std::uint64_t lost_rows_ = 0;

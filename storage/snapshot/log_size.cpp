@@ -5,12 +5,12 @@
 namespace edgestate::snapshot {
 namespace {
 
-// At twice the live rows, compaction doubles the bytes written, and the file with the WAL of a
-// rewrite is three times their size.
+// Compact when the log is twice the size of its live rows. That doubles the bytes written overall,
+// and the file plus a rewrite's WAL peaks at three times the live rows.
 constexpr double most_growth = 2;
 constexpr double slack_bytes = 2 << 20;
 constexpr double further_slack_bytes = 1 << 20;
-// A nearly empty store is mostly fixed costs, and says nothing of the devices to come.
+// A nearly empty store is mostly fixed costs, so below this size a default ratio is used.
 constexpr std::uint64_t least_telling_bytes = std::uint64_t{256} << 10;
 constexpr double usual_bytes_per_store_byte = 0.5;
 

@@ -14,8 +14,8 @@ class LogSize {
  public:
   void measure(std::uint64_t log_bytes, std::uint64_t live_bytes, const StoreStats& store);
   void add(std::uint64_t bytes) { log_bytes_ += bytes; }
-  /// Whether appending the store's changes would leave the log too large. A snapshot that
-  /// `is_awaited` lets it grow a little further, so that it is mostly a timed one that compacts.
+  /// Whether appending the store's changes would leave the log too large. The limit is a little
+  /// higher if a caller waits for the snapshot, so that compaction mostly falls to timed ones.
   bool wants_compaction(const StoreStats& store, bool is_awaited) const;
 
  private:

@@ -12,7 +12,8 @@
 namespace edgestate::snapshot {
 namespace {
 
-// A full disk has little room for the WAL, which takes each page that is deleted or moved.
+// History is deleted in small transactions: each deleted or moved page goes through the WAL, for
+// which a full disk has little room.
 constexpr unsigned bytes_shed_at_once = 64 << 10;
 // Forgetting a field set only means that it is written again.
 constexpr std::size_t most_remembered_sets = 8192;
@@ -25,7 +26,8 @@ Database open_for_writing(const std::string& path, const char* vfs) {
       "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA cache_size = -128;"
       "PRAGMA journal_size_limit = 2097152; PRAGMA cell_size_check = ON");
   if (database.integer("PRAGMA page_count") == 0) {
-    // Before WAL mode, so that the file's own first bytes always say whose it is.
+    // Before switching to WAL mode, so that the application id is in the main file's header, where
+    // `open_checked` reads it.
     create_schema(database);
   }
   const auto version = static_cast<std::uint32_t>(database.integer("PRAGMA user_version"));
@@ -43,8 +45,8 @@ int note_wal_size(void* pages, sqlite3* /*connection*/, const char* /*name*/, in
   return SQLITE_OK;
 }
 
-// Shrinking the file means moving pages, and the log soon grows back into those that a compaction
-// frees. So it shrinks only when the fleet has, or when the disk is full.
+// SQLite's autovacuum callback. Shrinking the file means moving pages, and the log soon reuses
+// those that a compaction frees. So shrink only if the fleet has shrunk or the disk is full.
 unsigned pages_to_give_back(void* shedding, const char* /*name*/, unsigned pages,
                             unsigned free_pages, unsigned page_size) {
   if (*static_cast<bool*>(shedding)) {
@@ -171,7 +173,8 @@ bool LogWriter::checkpoint(std::uint64_t least_bytes) {
   if (!run(SQLITE_CHECKPOINT_PASSIVE, &held, &copied) || copied < held) {
     return false;
   }
-  // A WAL of the usual size stays, as overwriting it spares the file system's own journal.
+  // Truncate only an oversized WAL. Overwriting one in place saves writes to the file system's
+  // journal.
   if (held * page_size_ > 2 * usual_checkpoint_bytes &&
       !run(SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr)) {
     return false;

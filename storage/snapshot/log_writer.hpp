@@ -11,7 +11,8 @@
 
 namespace edgestate::snapshot {
 
-/// Small snapshots keep rewriting the same few pages, which a later checkpoint copies only once.
+/// The WAL size at which to checkpoint. Small snapshots keep rewriting the same few pages, and
+/// waiting lets one checkpoint copy each only once.
 inline constexpr std::uint64_t usual_checkpoint_bytes = std::uint64_t{1} << 20;
 
 /// A connection that writes to the file. After a `DatabaseError` it is good only for destroying,
@@ -35,7 +36,7 @@ class LogWriter {
   /// the streams before and after.
   std::pair<std::uint64_t, std::uint64_t> shed_history();
 
-  /// Folds the WAL into the file, if it has `least_bytes`. Returns false if a reader is in the way.
+  /// Checkpoints the WAL if it holds at least `least_bytes`. Returns false if a reader blocks that.
   bool checkpoint(std::uint64_t least_bytes);
   /// Makes closing leave the file and its WAL as they are.
   void abandon();
@@ -51,7 +52,8 @@ class LogWriter {
   Statement replace_record_;
   Statement delete_record_;
   Checksum checksum_;
-  /// By a 128-bit hash of the names, which can be long.
+  /// The row numbers of field sets already written, by a 128-bit hash of the names, which can be
+  /// long.
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::int64_t> field_sets_;
   std::int64_t last_row_ = 0;
   std::int64_t last_field_set_ = 0;

@@ -21,7 +21,8 @@ class MemoryPersistence final : public Persistence, private Streams, private sna
   void include_device(std::string_view /*id*/) override {}
 
   bool is_awaited() const { return !waiting_.empty(); }
-  /// Answers the saves and reads that wait, the saves with `failure`. Returns whether any waited.
+  /// Completes the pending saves and reads; the saves get `failure` as their result. Returns
+  /// whether there were any.
   bool settle(const std::optional<SnapshotFailure>& failure = std::nullopt);
 
  private:

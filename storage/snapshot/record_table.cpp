@@ -28,7 +28,7 @@ class RecordTable::Kind final : public Records {
   std::size_t size() const override { return records_.size(); }
 
   void put(std::string_view key, std::string value) override {
-    // The file would refuse it, which looks like corruption.
+    // Empty text is bound as NULL, and the constraint failure would be taken for corruption.
     if (key.empty() || value.empty()) {
       throw std::invalid_argument("a record needs a key and a value");
     }
@@ -97,7 +97,7 @@ class RecordTable::Kind final : public Records {
 
  private:
   struct Stored {
-    /// Of its row. It stays the same, so that the table needs no index.
+    /// The record's row number. It never changes, so the table needs no index on the key.
     std::int64_t number = 0;
     std::string value;
   };

@@ -34,7 +34,7 @@ class RecordTable {
   /// Returns the rows that a transaction is to write. They count as changed until `confirm`.
   /// A partial one takes only the kinds whose `save` was called.
   std::vector<RecordRow> take(WriteKind write);
-  /// What was last taken is on disk.
+  /// Call it once the rows from the last `take` are on disk.
   void confirm();
 
  private:

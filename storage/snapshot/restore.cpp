@@ -13,7 +13,7 @@ namespace edgestate::snapshot {
 namespace {
 
 Boot identify_boot(const LogReader& log, const ClockState& clock, BootTime now) {
-  // With no id to go by, no earlier run can be taken for one in this boot.
+  // Without a boot id, use a random one, so that no earlier run is mistaken for one in this boot.
   Boot boot{
       .id = clock.boot_id.empty() ? "run-" + std::to_string(std::random_device{}()) : clock.boot_id,
       .started = now};
@@ -50,7 +50,8 @@ class TimeBridge {
     return Moment::unknown(current_.started);
   }
 
-  /// For the start of `keep_stale`, which must be somewhere on this boot's clock.
+  /// As `carry`, but a time whose age is unknown becomes `Boot::started`, because `keep_stale`
+  /// needs a start on this boot's clock.
   BootTime carry_or_restart(BootTime at) const {
     const Moment carried = carry(Moment::known(at));
     return carried.is_known() ? carried.boot_time() : current_.started;
@@ -72,7 +73,7 @@ class TimeBridge {
   BootTime now_;
 };
 
-/// What speaks for keeping a device, whatever its age.
+/// A device's priority when not all fit, lowest first. It counts before the device's age.
 enum class Claim : std::uint8_t { none, durable_notes, pinned, held };
 
 Claim claim_of(const LoggedDevice& device, const Store& store) {
@@ -85,9 +86,10 @@ Claim claim_of(const LoggedDevice& device, const Store& store) {
   return device.notes.empty() ? Claim::none : Claim::durable_notes;
 }
 
-/// Greater is more worth keeping: its claim, then how well its time is known, its boot, its time.
+/// Ranks devices for keeping, greatest first: by claim, then how well the device's latest time is
+/// known, then its boot, then that time.
 using Worth = std::tuple<Claim, int, std::int64_t, Duration>;
-/// With the number of its row.
+/// A device's worth, and the number of its row in the log.
 using RankedRow = std::pair<Worth, std::int64_t>;
 
 Worth worth_of(const LogReader::Entry& entry, const Store& store) {
@@ -135,8 +137,8 @@ class Loader {
         [this](LogReader::Entry& entry) { return add(entry) == Outcome::applied; });
   }
 
-  /// Ranking all rows at once would take memory for each, so it goes in rounds. Each reads the
-  /// whole log, so they grow as far as the store's own size allows.
+  /// Loads the devices most worth keeping first. Ranking all rows at once would take memory for
+  /// each, so it works in rounds. Each round reads the whole log, so rounds grow with the store.
   void load_by_worth() {
     constexpr std::size_t first_round = 65'536;
     std::optional<RankedRow> below;
@@ -156,7 +158,7 @@ class Loader {
     tally_.left_out = saved_devices_ - tally_.loaded;
   }
 
-  /// The best of those that may still fit, in falling order.
+  /// Up to `most` of the best rows that rank under `below` and may still fit, best first.
   std::vector<RankedRow> best_rows(const std::optional<RankedRow>& below, std::size_t most) {
     std::vector<RankedRow> rows;
     rows.reserve(most + 1);
@@ -192,7 +194,8 @@ class Loader {
       return;
     }
     if (outcome == Outcome::store_full) {
-      // One large device must not shut out the rest, nor an older one slip in ahead of its like.
+      // From now on, try only devices of up to half this size. Small ones may still fit, but an
+      // older device of similar size must not get in ahead of this one.
       most_bytes_ = std::min(most_bytes_, entry.bytes / 2);
     }
     if (tally_.first_left_out.empty()) {

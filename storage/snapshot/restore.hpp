@@ -18,9 +18,9 @@ struct Restored {
   Boot boot;
   /// Whether there is a reason to think that the clock will be synchronised.
   bool expects_clock = false;
-  /// The file holds what the store does not, or cannot be appended to.
+  /// The file is damaged, or has devices that did not fit in the store.
   bool needs_rewrite = false;
-  /// The file is corrupt and is still in place.
+  /// The file is corrupt, and could not be renamed aside.
   bool corrupt = false;
   std::uint64_t log_bytes = 0;
   std::uint64_t live_bytes = 0;
@@ -31,7 +31,7 @@ struct Restored {
 Restored restore_store(Store& store, RecordTable& records, SnapshotFile& file,
                        const ClockState& clock, BootTime now);
 
-/// Takes in what the clock says now. An offset that was synchronised outlasts a lost time service.
+/// Updates `boot` from the clock. A synchronised offset is kept if the time service is lost later.
 void follow_clock(Boot& boot, const ClockState& clock);
 
 }  // namespace edgestate::snapshot

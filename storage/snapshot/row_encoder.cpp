@@ -17,7 +17,7 @@ void start_member(std::string& object, std::string_view key) {
 }
 
 void append_value(std::string& out, const Value& value) {
-  // As quoted text, an array keeps its own spelling through any JSON parser.
+  // An array is stored as a quoted string, so that no JSON parser reformats its text.
   if (const auto* array = std::get_if<JsonArray>(&value)) {
     out += '[';
     append_json_string(out, array->json);
@@ -183,8 +183,8 @@ Row RowEncoder::encode(const DeviceView& device) {
   names_ += moments_.empty() ? "" : "]";
   values_ += moments_.empty() ? "[]" : "]";
 
-  // The usual device was last heard from when all its readings were measured. Counting from that
-  // instant leaves its times empty.
+  // Usually all of a device's readings were measured when it was last heard. With that instant as
+  // the row's base time, the `times` column stays empty.
   const DeviceFacts facts = device.facts();
   std::int64_t at = 0;
   if (facts.last_heard && facts.last_heard->is_known()) {

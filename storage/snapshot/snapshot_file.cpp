@@ -111,7 +111,8 @@ fs::path companion(const fs::path& path, std::string_view suffix) {
 SnapshotFile::SnapshotFile(const fs::path& path) : path_(path) {
   reclaim();
   path_ = fs::canonical(path);
-  // A wrong owner needs a person. A read-only disk is a fault to ride out and report.
+  // Wrong permissions will not fix themselves, so refuse to start. A read-only disk is only
+  // reported, and the gateway runs on.
   if (write_denial() == EACCES) {
     refuse_unwritable(path_, std::generic_category().message(EACCES));
   }

@@ -44,7 +44,8 @@ struct FileStamp {
   friend bool operator==(const FileStamp&, const FileStamp&) = default;
 };
 
-/// One gateway's claim on the file at a path. Failures throw `SnapshotError`.
+/// An exclusive lock on the snapshot file, which keeps other gateways out. Failures throw
+/// `SnapshotError`.
 ///
 /// Closing any descriptor of a file drops the locks that SQLite holds on it in this process, so no
 /// connection may be open when the claim is renewed or ends.
@@ -59,13 +60,13 @@ class SnapshotFile {
   int write_denial() const;
   /// Whether the path no longer leads to the claimed file.
   bool moved() const;
-  /// Of the file and its WAL.
+  /// The stamps of the file and of its WAL.
   std::array<FileStamp, 2> stamps() const;
-  /// Claims what is at the path now.
+  /// Drops the lock, and locks the file that is at the path now, creating it if needed.
   void reclaim();
-  /// Renames a corrupt file, with its WAL, and returns the new name. It has then `moved`.
+  /// Renames a corrupt file, with its WAL, and returns the new name. `moved()` is then true.
   std::filesystem::path set_aside();
-  /// The name that `set_aside` gave, if it has been called since the last call of this.
+  /// The name from the last `set_aside`, returned only once.
   std::optional<std::filesystem::path> take_set_aside() { return std::exchange(set_aside_, {}); }
   /// Copies the file, with its WAL, and returns the copy's name once it is on disk.
   std::filesystem::path keep_copy() const;

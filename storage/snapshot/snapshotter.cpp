@@ -55,7 +55,8 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
   RestoreReport restore(const ClockState& clock, BootTime now) {
     snapshot::Restored restored =
         snapshot::restore_store(store_, records_, writer_.file(), clock, now);
-    // Only now, as a restore that runs out of room takes devices out again.
+    // Start listening only now: a restore that runs out of room removes devices again, and those
+    // removals must not be recorded.
     collector_.emplace(store_);
     boot_ = restored.boot;
     expects_clock_ = restored.expects_clock;
@@ -64,7 +65,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     if (restored.corrupt) {
       writer_.condemn_file();
     }
-    // Records this boot and what was salvaged, and shows at once whether the disk works.
+    // A first snapshot records this boot and anything salvaged, and shows whether the disk works.
     finish(clock, now);
     status_.last.reset();
 #ifdef __GLIBC__
@@ -113,7 +114,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
       finished = true;
       outcome = failure;
     });
-    // Compaction can wait; whoever is starting or stopping the gateway cannot.
+    // Put off compaction, which would slow the gateway's start or stop.
     compact_after_ = std::max(compact_after_, now + Duration{1});
     progressed_ = now;
     while (!finished) {
@@ -166,7 +167,8 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     return std::nullopt;
   }
 
-  /// The warning's figure follows only large changes, as each new text is a line in the log.
+  /// Sets the interval. The one in the warning changes only when it doubles or halves, because each
+  /// new warning text is logged.
   void set_interval(Duration interval) {
     status_.interval = interval;
     const Duration last = warned_interval_.value_or(options_.interval);
@@ -218,7 +220,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     if (must_rewrite_) {
       return Kind::rewrite;
     }
-    // While the WAL cannot be folded in, a rewrite would only add to it.
+    // While the WAL cannot be checkpointed, a compaction would only make it larger.
     const bool may_compact =
         !status_.failure && !wal_warning_ && shed_bytes_ == 0 && now >= compact_after_;
     const bool is_awaited = !waiting_.empty();
@@ -303,7 +305,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
       compaction_retry_ = std::min(compaction_retry_ * 2, longest_compaction_retry);
       return true;
     }
-    // History gives way: first what is new, then more and more of what the file has.
+    // On a full disk, first retry without the new history, then delete more and more of the old.
     if (result.failure->disk_full && stream_work_) {
       history_paused_until_ = now + history_pause;
       return true;

@@ -39,7 +39,7 @@ struct RestoreReport {
   std::uint64_t devices = 0;
   /// One line each for the log: a salvaged file, devices left out, ages that are unknown.
   std::vector<std::string> warnings;
-  /// The file was corrupt, or even what is never evicted did not all fit.
+  /// The file was corrupt, or some pinned or held devices did not fit.
   bool salvaged = false;
   /// None for a new file.
   std::optional<LastRun> last_run;

@@ -19,7 +19,7 @@ bool comes_before(const StreamQuery& query, const StreamKey& left, const StreamK
 }  // namespace
 
 void StreamChanges::put(Stream stream, StreamEntry entry) {
-  // The file would refuse it, which looks like corruption.
+  // Empty text is bound as NULL, and the constraint failure would be taken for corruption.
   if (entry.key.subject.empty()) {
     throw std::invalid_argument("an entry of a stream needs a subject");
   }

@@ -20,7 +20,7 @@ class StreamChanges {
  public:
   void put(Stream stream, StreamEntry entry);
   void forget(Stream stream, const StreamKey& key);
-  /// Forgets these very entries, but not one that has taken the place of any.
+  /// Forgets these entries, unless a newer one has replaced them under the same key.
   void forget(Stream stream, const std::vector<SharedEntry>& entries);
   /// Forgets the entries that ended before `date`.
   void forget_before(WallTime date);
@@ -29,7 +29,7 @@ class StreamChanges {
 
   /// The oldest entries. It takes their size off `bytes`, and stops when that is used up.
   std::vector<SharedEntry> oldest(Stream stream, std::uint64_t& bytes) const;
-  /// Those whose keys the query asks for, in its order.
+  /// The entries whose keys match the query, in the query's order.
   std::vector<SharedEntry> within(const StreamQuery& query) const;
   /// About the memory that they take.
   std::uint64_t bytes() const { return bytes_; }
@@ -62,7 +62,8 @@ class MergedRead {
 
   /// Takes the file's next entry, and returns whether the reader wants more.
   bool add(const StreamEntry& stored);
-  /// The file has no more.
+  /// Call it after the file's last entry. Passes on the remaining changes, and concludes the
+  /// reader.
   void finish();
 
  private:

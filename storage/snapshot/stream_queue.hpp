@@ -11,7 +11,7 @@
 
 namespace edgestate::snapshot {
 
-/// The store's side of the streams: what waits to be written, and the reads under way.
+/// The streams on the store's thread: entries that wait to be written, and reads under way.
 class StreamQueue final : public Streams {
  public:
   /// `wake` asks for a call of `deliver_reads`.
@@ -32,11 +32,11 @@ class StreamQueue final : public Streams {
 
   /// Whether the next snapshot has something to do for the streams.
   bool has_work() const;
-  /// Whether there is so much that it should not wait for that snapshot.
+  /// Whether the backlog is too large to wait for the next snapshot, or a trim is unfinished.
   bool is_pressing() const;
   /// Takes work that writes about `bytes` at most, but always some outages.
   StreamWork take(std::uint64_t bytes);
-  /// The work is on disk.
+  /// Call it once `work` is on disk. `trimmed` is the result of `StreamTables::trim`.
   void confirm(const StreamWork& work, bool trimmed);
   void set_disk_bytes(std::uint64_t bytes) { stats_.disk_bytes = bytes; }
 

@@ -15,7 +15,8 @@ namespace {
 constexpr int entries_deleted_at_once = 16;
 // A subject with no more outages than this loses them only in order of age, with all the others.
 constexpr std::int64_t ordinary_outages = 16;
-// With more matches than this, reading in key order is likely to meet a page of them soon.
+// Past this many matches, `rare_matches` gives up: they are common enough for a read in key order
+// to fill a page of results soon.
 constexpr std::size_t most_rare_matches = 2048;
 
 std::string table_of(Stream stream) {
@@ -92,7 +93,8 @@ class EntryWriter {
 /// How many outages each subject has, by a hash of the subject.
 using OutageCounts = std::unordered_map<std::size_t, std::int64_t>;
 
-/// A number of outages such that the subjects which have more are `wanted` above it in all.
+/// A cap on outages for each subject, low enough that about `wanted` outages in all lie above it.
+/// It is not lowered below `ordinary_outages`.
 std::int64_t fair_share(const OutageCounts& counts, std::int64_t wanted) {
   std::int64_t share = 0;
   for (const auto& [subject, count] : counts) {
@@ -214,7 +216,8 @@ void StreamTables::salvage(const std::filesystem::path& damaged) {
           writer.add(entry);
         }
       } catch (const DatabaseError& error) {
-        // `scan` would take it for damage to the other file.
+        // This error is from the new file. As a `DatabaseError`, `scan` would take it for damage to
+        // the old one.
         throw std::runtime_error(error.what());
       }
       return intact;
@@ -234,7 +237,8 @@ bool StreamTables::trim(const StreamWork& work) {
       return false;
     }
   }
-  // The tables' first pages are not counted, so a limit of 0 has to look at them too.
+  // `bytes()` leaves out the tables' root pages, so it can be 0 while entries remain. A limit of 0
+  // therefore goes on until nothing is left to delete.
   for (std::uint64_t size = bytes(); size > work.max_bytes || work.max_bytes == 0; size = bytes()) {
     if (is_held_back()) {
       return false;
@@ -265,7 +269,8 @@ bool StreamTables::delete_oldest(const std::string& table, const std::string& co
   return database_.changes() > 0;
 }
 
-/// Deletes the oldest outages of the subjects that have the most, `share` of all if they have them.
+/// Deletes the oldest outages of the subjects that have the most, up to about the fraction `share`
+/// of all outages.
 bool StreamTables::thin_outages(double share) {
   if (std::exchange(outages_are_even_, true)) {
     return false;
@@ -277,7 +282,7 @@ bool StreamTables::thin_outages(double share) {
   for (; rows.step(); ++total) {
     ++counts[hash(rows.text(1))];
   }
-  // Counting reads them all, so it takes a little extra, to be rare.
+  // Counting reads every outage, so delete 1% extra to do it less often.
   const auto wanted = static_cast<std::int64_t>(static_cast<double>(total) * (share + 0.01)) + 1;
   const std::int64_t kept = fair_share(counts, wanted);
 

@@ -19,7 +19,7 @@ struct StreamWork {
   std::array<std::vector<SharedEntry>, all_streams.size()> entries;
   WallTime drop_before = WallTime::min();
   std::uint64_t max_bytes = UINT64_MAX;
-  /// How far the streams may shrink. Deleting writes about as many bytes as it frees.
+  /// The most bytes to free in this transaction, as deleting writes about as much as it frees.
   std::uint64_t most_freed_bytes = 0;
 };
 
@@ -35,7 +35,7 @@ class StreamTables {
   /// Adds the intact entries of a damaged file.
   void salvage(const std::filesystem::path& damaged);
   std::uint64_t bytes();
-  /// Returns `bytes`.
+  /// Saves the streams' size in the `stream_size` table, and returns it in bytes.
   std::uint64_t record_size();
 
  private:

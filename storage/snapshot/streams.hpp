@@ -11,7 +11,7 @@
 
 namespace edgestate {
 
-/// In the order in which they give way when room is short.
+/// When room is short, buckets are deleted before outages.
 enum class Stream : std::uint8_t { buckets, outages };
 
 /// Identifies an entry, and orders its stream.
@@ -26,7 +26,7 @@ struct StreamKey {
 
 struct StreamEntry {
   StreamKey key;
-  /// None while it lasts. Such an entry is never dropped for its age.
+  /// When the entry ended. None while it is still open, and then it is never dropped for its age.
   std::optional<WallTime> to;
   /// A JSON object, which the file's views take apart. See docs/snapshots.md.
   std::string body;
@@ -42,13 +42,13 @@ struct StreamQuery {
   /// The least and the greatest `from`. Only these and `after` shorten the search.
   WallTime first = WallTime::min();
   WallTime last = WallTime::max();
-  /// Leaves out the entries that ended before this. `WallTime::max()` leaves those that last.
+  /// Leaves out the entries that ended before this. `WallTime::max()` selects only open ones.
   WallTime ends_from = WallTime::min();
   bool newest_first = false;
   /// Goes on after this key, in the order of reading.
   std::optional<StreamKey> after;
   /// If set, leaves out the entries whose body it refuses, which is quicker than the reader doing
-  /// so. It is called on the disk's thread, and must not throw.
+  /// so. It is called on the writer thread, and must not throw.
   std::function<bool(std::string_view body)> admits;
 };
 
@@ -57,9 +57,9 @@ class StreamReader {
  public:
   virtual ~StreamReader() = default;
 
-  /// Called on the disk's thread, in key order. Returns whether to go on.
+  /// Called on the writer thread, in key order. Returns whether to go on.
   virtual bool visit(const StreamEntry& entry) = 0;
-  /// Called on the disk's thread after the last entry, for work that is too slow for the store's.
+  /// Called on the writer thread after the last entry, for work too slow for the store's thread.
   virtual void conclude() {}
   /// Called last, on the store's thread. `failure` says why not all could be read.
   virtual void deliver(const std::optional<std::string>& failure) = 0;
@@ -72,7 +72,8 @@ struct StreamStats {
   std::uint64_t dropped = 0;
 };
 
-/// The past, as entries in order of time, bounded in age and in size. Use it on the store's thread.
+/// The history on disk: entries in time order, bounded in age and size. Use it on the store's
+/// thread.
 ///
 /// Changes are written with the next snapshot, and reads see them at once. Writing is cheapest in
 /// key order. Buckets should share their `from`, which makes finding one subject's quick.

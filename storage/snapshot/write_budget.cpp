@@ -8,9 +8,11 @@ namespace edgestate::snapshot {
 namespace {
 
 constexpr auto ms_per_day = static_cast<double>(Duration{std::chrono::days{1}}.count());
-// A compaction rewrites about as much as was appended since the last one; this leaves a margin.
+// How much compaction debt each changed byte pays off. A compaction rewrites about as much as was
+// appended since the last one, so 1.5 clears the debt before the next.
 constexpr double instalment_per_byte = 1.5;
-// A snapshot is paid for after it is written, so a day can hold one that it has not paid for.
+// Only this share of the daily limit is handed out. A snapshot is charged after it is written, so a
+// day can include one that is not yet paid for.
 constexpr double share_paid_out = 0.9;
 
 }  // namespace
@@ -29,7 +31,8 @@ Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootT
   credited_until_ = now;
   credit_ += static_cast<double>(elapsed.count()) * bytes_per_ms_;
   debt_ = std::max(0.0, debt_ - std::max(0.0, credit_ - most_credit_));
-  // Only a requested snapshot can start in arrears. A run of them must not stop the timed ones.
+  // Credit is still negative if this snapshot did not wait its turn, as a requested one does not.
+  // Forgive that, or a run of requests would starve the timed snapshots.
   credit_ = std::clamp(credit_, 0.0, most_credit_);
 
   const auto changes = static_cast<double>(bytes - compaction);

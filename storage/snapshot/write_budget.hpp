@@ -27,7 +27,7 @@ class WriteBudget {
 
   /// Counts a snapshot that could not be put off, as someone waited for it.
   void count_requested(std::uint64_t bytes, BootTime now);
-  /// Whether those alone have passed the limit, within a day of the first of them.
+  /// Whether requested writes alone have passed the daily limit, in the 24 hours since the first.
   bool is_overrun(BootTime now) const;
 
  private:

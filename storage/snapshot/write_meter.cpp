@@ -6,7 +6,8 @@ std::uint64_t WriteMeter::cost_of(const FileChange& change) {
   constexpr std::int64_t disk_page = 4096;
   if (change.kind != FileChange::Kind::write) {
     unsynced_end_ = 0;
-    // For the page of the WAL's index that a commit changes in mapped memory, unseen.
+    // A sync costs one page: a commit also changes the memory-mapped WAL index, which the VFS does
+    // not see.
     return change.kind == FileChange::Kind::sync ? disk_page : 0;
   }
   const auto pages_below = [](std::int64_t offset) {

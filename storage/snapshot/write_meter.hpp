@@ -6,7 +6,8 @@
 
 namespace edgestate::snapshot {
 
-/// Counts writes as the disk gets them: in whole pages, and a page again after each sync.
+/// Estimates the bytes that reach the disk: whole 4 KiB pages, counting a page again if it is
+/// written after a sync.
 class WriteMeter {
  public:
   /// Call it for every change, in order.

@@ -96,7 +96,7 @@ bool WriterThread::read_next(std::unique_lock<std::mutex>& lock) {
 
 void WriterThread::run() {
   pthread_setname_np(pthread_self(), "snapshot");
-  // On Linux this holds for one thread. Where cores are short, messages and replies go first.
+  // On Linux, `nice` affects only this thread. With few cores, messages and HTTP replies go first.
   std::ignore = nice(writer_niceness);
   // A limit on file size should fail the write, not end the process.
   sigset_t blocked;

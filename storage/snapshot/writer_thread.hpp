@@ -24,12 +24,13 @@ class WriterThread {
 
   bool has_room() const;
   void push(Batch batch);
-  /// Also drops the batches that were left over when the snapshot failed.
+  /// The result of the snapshot, once it has ended. Also drops any batches left over from a
+  /// failure.
   std::optional<WriteResult> take_result();
   /// Blocks until there is a result or, if `or_room`, room in the queue.
   void wait(bool or_room);
 
-  /// Reads take their turn when no batch waits.
+  /// Queues a read, which runs when no batch is ready to be written.
   void push(ReadJob job);
   std::vector<ReadJob> take_finished_reads();
   /// Blocks until every read has finished.
@@ -37,7 +38,7 @@ class WriterThread {
 
  private:
   void run();
-  // Each releases the lock while it works, and returns whether there is news.
+  // Each releases the lock while it works, and returns whether to wake the store's thread.
   bool write_next(std::unique_lock<std::mutex>& lock);
   bool read_next(std::unique_lock<std::mutex>& lock);
 
