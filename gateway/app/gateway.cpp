@@ -18,7 +18,7 @@ namespace edgestate {
 namespace {
 
 constexpr Duration tick_period{100};
-/// For this long after a start, having no broker yet is no trouble.
+/// For this long after a start, not having reached the broker yet raises no alert.
 constexpr Duration first_connection_allowance = std::chrono::seconds{5};
 
 std::uint64_t random_seed() {
@@ -46,7 +46,7 @@ Gateway::Gateway(Config config, std::function<Config()> read_config)
       snapshots_(store_, config_.snapshot, [this] { loop_.post([this] { work(); }); }),
       ingest_(store_, config_.sources, clock_.state(), publisher()) {
   handle_signals();
-  // Before anything listens: having no broker yet is not an outage.
+  // Set before there are listeners, so that starting without a broker is not taken for an outage.
   store_.set_broker_connected(false, started_);
   const RestoreReport restored = restore();
   registry_.emplace(store_, snapshots_.persistence(), clock_.state(), boot_now());
@@ -286,7 +286,7 @@ void Gateway::apply_reloaded(const Config& wanted) {
     config_.sources = std::move(sources);
     ingest_.reconfigure(config_.sources);
     control_->desired().resend_all();
-    // Even if the filters are the same: a new source needs the retained messages.
+    // Subscribe again even if the filters are the same: a new source needs the retained messages.
     link_->subscribe(subscription_filters(config_.sources));
   }
   if (const auto keys = keys_needing_restart(config_, wanted); !keys.empty()) {

@@ -70,7 +70,7 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
 
   int shut_down();
 
-  /// As it is in force.
+  /// The configuration in force. A reload updates only the parts that need no restart.
   Config config_;
   std::function<Config()> read_config_;
   ServiceManager service_manager_;

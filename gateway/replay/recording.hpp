@@ -28,7 +28,7 @@ struct RecordedMessage {
 /// Reads what `mosquitto_sub` prints with `-F %j` or with `-F '%U %r %x %t'`, a line at a time.
 class Recording {
  public:
-  /// `name` is what errors call the file, which must outlive it.
+  /// `file` must outlive this object. `name` is used in error messages.
   Recording(std::FILE* file, std::string name);
   ~Recording();
 
@@ -46,7 +46,7 @@ class Recording {
   std::FILE* file_;
   std::string name_;
   std::uint64_t line_number_ = 0;
-  /// What has been read from the file, of which the lines before `start_` are used.
+  /// Bytes read from the file. Those before `start_` have already been returned as lines.
   std::string buffer_;
   std::size_t start_ = 0;
   std::string payload_;

@@ -72,8 +72,9 @@ void Simulation::work() {
 }
 
 BootTime Simulation::next_due() const {
-  // Outages do not depend on history's work at each quarter of an hour. Done that often, it would
-  // take minutes to cross the jump in a recording whose clock was set from 1970.
+  // History is due every quarter of an hour, but outages do not need that, so it wakes the
+  // simulation at most every 30 days. Otherwise a recording whose clock jumps from 1970 would take
+  // minutes.
   const BootTime history_due =
       history_ ? std::max(history_->next_due(), now_ + std::chrono::days{30}) : BootTime::max();
   return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()), history_due});

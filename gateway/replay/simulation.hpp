@@ -13,17 +13,18 @@
 
 namespace edgestate {
 
-/// The parts of the gateway that judge devices, on a clock that the messages move. It has no broker
-/// and no file.
+/// Runs the gateway's decoding, store and alerts on a simulated clock, which follows the messages'
+/// times. It has no broker and no snapshot file.
 class Simulation {
  public:
   /// `on_event` gets what would go to `<prefix>/events`. Outages cost time to keep, so are
   /// optional.
   Simulation(const Config& config, WallTime start, const Publish& on_event, bool keeps_outages);
 
-  /// A message from before the present time, as after a step of the date, arrives at the present.
+  /// Advances the clock to the message's time and ingests it. The clock never goes back: a message
+  /// with an earlier time, as after a step of the date, arrives at `now()`.
   void take(const RecordedMessage& message);
-  /// Does what would have been due by then, each thing at its own time.
+  /// Advances the clock to `end`, running each expiry and alert at the time it falls due.
   void run_until(WallTime end);
 
   BootTime now() const { return now_; }
@@ -31,7 +32,7 @@ class Simulation {
   const Store& store() const { return store_; }
   const Ingest& ingest() const { return ingest_; }
   Alerts& alerts() { return *alerts_; }
-  /// Newest first. If there were very many, the oldest are gone.
+  /// The outages, newest first. Needs `keeps_outages`. Past 4 MiB of them, the oldest are dropped.
   std::vector<history::Outage> outages();
 
  private:
