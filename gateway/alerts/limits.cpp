@@ -91,14 +91,6 @@ std::optional<bool> is_equal(const std::variant<bool, double, std::string>& want
 
 }  // namespace
 
-std::optional<double> real_in(const Value& value) {
-  const std::optional<Number> number = number_in(value);
-  if (!number) {
-    return std::nullopt;
-  }
-  return std::visit([](auto held) { return static_cast<double>(held); }, *number);
-}
-
 Standing compare(const LimitRule& rule, const Value& value) {
   if (rule.equals) {
     const std::optional<bool> equal = is_equal(*rule.equals, value);

@@ -24,9 +24,6 @@ enum class Standing : std::uint8_t {
   not_comparable,
 };
 
-/// The value if it is a number, or text that holds one.
-std::optional<double> real_in(const Value& value);
-
 Standing compare(const LimitRule& rule, const Value& value);
 
 /// The user's rules and those of `low_battery`, indexed so that a reading in range costs about the

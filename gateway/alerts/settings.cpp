@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include "gateway/alerts/limits.hpp"
+#include "gateway/core/numbers.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/settings/values.hpp"
 #include "storage/live/settings.hpp"
@@ -18,7 +18,7 @@ constexpr std::size_t most_rules = 1000;
 
 double to_limit(const Entry& entry) {
   const Setting setting = entry.setting();
-  const std::optional<double> number = alerts::real_in(std::string_view(setting.text));
+  const std::optional<double> number = real_in(std::string_view(setting.text));
   if (!number) {
     setting.fail(fmt::format("{} is not a number such as -15 or 2.5, with no unit",
                              in_quotes(setting.text)));

@@ -44,4 +44,12 @@ std::optional<Number> number_in(const Value& value) {
   return std::visit(NumberFinder{}, value);
 }
 
+std::optional<double> real_in(const Value& value) {
+  const std::optional<Number> number = number_in(value);
+  if (!number) {
+    return std::nullopt;
+  }
+  return std::visit([](auto held) { return static_cast<double>(held); }, *number);
+}
+
 }  // namespace edgestate

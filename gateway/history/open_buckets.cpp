@@ -20,14 +20,6 @@ constexpr std::size_t most_buckets = 4;
 /// key stays in its quarter, and prime, so passes whole quarters apart get different keys.
 constexpr Duration late_key_cycle{399'989};
 
-std::optional<double> double_in(const Value& value) {
-  const auto number = number_in(value);
-  if (!number) {
-    return std::nullopt;
-  }
-  return std::visit([](auto held) { return static_cast<double>(held); }, *number);
-}
-
 }  // namespace
 
 OpenBuckets::OpenBuckets(Archive& archive, std::size_t most_fields, BootTime now)
@@ -55,7 +47,7 @@ void OpenBuckets::update(const DeviceView& device, std::span<const FieldChange> 
     take(followed, change, device.now());
   }
   device.for_each_reading([&](const Reading& reading) {
-    const auto value = double_in(reading.value);
+    const auto value = real_in(reading.value);
     if (!value || (!reading.fresh && !followed.contains(reading.name))) {
       return;
     }
@@ -83,7 +75,7 @@ OpenBuckets::Field* OpenBuckets::find_or_add(Fields& fields, std::string_view na
 }
 
 void OpenBuckets::take(Fields& fields, const FieldChange& change, BootTime now) {
-  const auto value = change.value ? double_in(*change.value) : std::nullopt;
+  const auto value = change.value ? real_in(*change.value) : std::nullopt;
   if (!value || !change.measured || !change.measured->is_known()) {
     if (const auto found = fields.find(change.name); found != fields.end()) {
       end(found->second, now);
