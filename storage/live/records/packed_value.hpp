@@ -17,7 +17,6 @@ class PackedValue {
  public:
   /// Longer text goes in a blob, so that a record stays cheap to rewrite.
   static constexpr std::size_t longest_inline_text = 128;
-  static constexpr std::size_t most_bytes = 2 + longest_inline_text;
   static constexpr std::size_t blob_bytes = 9;
 
   PackedValue() = default;
