@@ -20,8 +20,9 @@ bool is_control(std::string_view character) {
   return first < 0x20 || first == 0x7F || (first == 0xC2 && last < 0xA0);
 }
 
-// MQTT lets a broker refuse U+FDD0 to U+FDEF, and the last two code points of each plane.
-bool has_noncharacter(std::string_view text) {
+// MQTT lets a broker refuse control characters, U+FDD0 to U+FDEF, and the last two code points of
+// each plane. The text must be valid UTF-8.
+bool has_refused_character(std::string_view text) {
   while (!text.empty()) {
     const auto lead = static_cast<unsigned char>(text.front());
     const int length = std::max(std::countl_one(lead), 1);
@@ -29,7 +30,8 @@ bool has_noncharacter(std::string_view text) {
     for (const char byte : text.substr(1, length - 1)) {
       point = point << 6 | (byte & 0x3F);
     }
-    if ((point >= 0xFDD0 && point <= 0xFDEF) || (point & 0xFFFE) == 0xFFFE) {
+    const bool is_noncharacter = (point >= 0xFDD0 && point <= 0xFDEF) || (point & 0xFFFE) == 0xFFFE;
+    if (is_noncharacter || is_control(text.substr(0, length))) {
       return true;
     }
     text.remove_prefix(length);
@@ -64,7 +66,7 @@ std::string printable(std::string_view bytes, std::size_t most_bytes) {
 }
 
 bool is_topic_text(std::string_view text) {
-  return printable(text, text.size()) == text && !has_noncharacter(text);
+  return is_valid_utf8(text) && !has_refused_character(text);
 }
 
 bool is_valid_filter(std::string_view filter) {

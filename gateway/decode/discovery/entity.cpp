@@ -1,7 +1,6 @@
 #include "gateway/decode/discovery/entity.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 #include "gateway/decode/words.hpp"
@@ -103,16 +102,28 @@ std::string Address::config_topic() const {
 }
 
 std::vector<std::string> field_names(const Entities& entities) {
-  std::map<std::pair<std::string_view, std::string_view>, int> uses;
+  // The object comes first, as it is what mostly differs.
+  using Key = std::pair<std::string_view, std::string_view>;
+  std::vector<Key> used;
+  used.reserve(entities.size());
   for (const Entity& entity : entities) {
-    uses[{entity.address.component, entity.address.object}] += has_field_input(entity) ? 1 : 0;
+    if (has_field_input(entity)) {
+      used.emplace_back(entity.address.object, entity.address.component);
+    }
   }
+  std::ranges::sort(used);
+  const bool has_repeats = std::ranges::adjacent_find(used) != used.end();
+
   std::vector<std::string> names;
+  names.reserve(entities.size());
   for (const Entity& entity : entities) {
     const Address& address = entity.address;
-    const bool needs_node = !address.node.empty() && uses[{address.component, address.object}] > 1;
-    names.push_back(address.component + '.' + (needs_node ? address.node + '.' : "") +
-                    address.object);
+    std::string& name = names.emplace_back(address.component);
+    if (has_repeats && !address.node.empty() &&
+        std::ranges::equal_range(used, Key{address.object, address.component}).size() > 1) {
+      name.append(".").append(address.node);
+    }
+    name.append(".").append(address.object);
   }
   return names;
 }
@@ -155,6 +166,8 @@ std::string pack(Entities entities) {
 
 Entities unpack(std::string_view note) {
   Entities entities;
+  // Texts may hold semicolons too, so this is only a guess, and is kept small.
+  entities.reserve(std::min<std::size_t>(std::ranges::count(note, ';') + 1, 64));
   Row row;
   std::size_t place = 0;
   while (!note.empty()) {

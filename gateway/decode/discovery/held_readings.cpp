@@ -16,11 +16,17 @@ auto find_enclosing(const Names& names, std::string_view name) {
   return found;
 }
 
+bool has_readings(const DeviceView& device) {
+  bool any = false;
+  device.for_each_reading([&any](const Reading& /*reading*/) { any = true; });
+  return any;
+}
+
 }  // namespace
 
 void HeldReadings::collect(const std::string& id, const Entities& entities) {
   const std::optional<DeviceView> view = store_.find_device(id);
-  if (!view) {
+  if (!view || !has_readings(*view)) {
     return;
   }
   const std::vector<std::string> names = field_names(entities);
@@ -64,7 +70,7 @@ void HeldReadings::hand_over(const Address& from, const Address& to) {
 
 void HeldReadings::restore(const Device& device, const Entities& entities) const {
   const std::optional<DeviceView> view = store_.find_device(device.id);
-  if (!view) {
+  if (!view || (by_entity_.empty() && !has_readings(*view))) {
     return;
   }
   std::map<std::string_view, const Reader*> readers;
