@@ -13,7 +13,7 @@ namespace edgestate::live {
 namespace {
 
 // How many small devices one slice of each kind of work handles, at a microsecond or two each.
-constexpr std::uint64_t upkeep_slice = 128;
+constexpr std::uint64_t upkeep_slice = 64;
 
 struct Aged {
   std::vector<std::string> expired;
