@@ -10,7 +10,17 @@ from results import OURS, Figure
 from sections.latency import DEVICE, get_p99_ms
 from support import Gateway
 
-CONFIG = '[[group]]\nname = "default"\nttl = "1d"\n[[group]]\nname = "home"\nkeep_stale = "30d"\n'
+# With a longer TTL, each backdated reading would also fill the quarters that follow it.
+CONFIG = """
+[[group]]
+name = "default"
+ttl = "1d"
+
+[[group]]
+name = "home"
+ttl = "10m"
+keep_stale = "30d"
+"""
 HOME_DEVICES = 100
 QUARTERS = 7 * 24 * 4
 DEVICES = 10_000

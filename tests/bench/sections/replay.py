@@ -2,11 +2,13 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
+from load import proc_bytes
 from results import OURS, Figure
 from support import command
 
@@ -30,10 +32,17 @@ def write_recording(path: Path, messages: int) -> None:
 
 def replay(path: Path) -> tuple[float, float]:
     """Its CPU time in seconds, and its peak memory in MiB."""
-    with subprocess.Popen(command("replay", "--json", path), stdout=subprocess.DEVNULL) as child:
+    replaying = command("replay", "--json", "-")
+    with subprocess.Popen(replaying, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as child:
+        assert child.stdin
+        with path.open("rb") as recording:
+            shutil.copyfileobj(recording, child.stdin)
+        # The peak that wait4 gives would include this process's own, from the fork.
+        peak = proc_bytes(child.pid, "status", "VmHWM")
+        child.stdin.close()
         _, status, usage = os.wait4(child.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, peak / 2**20
 
 
 def measure(runs: int) -> list[Figure]:
