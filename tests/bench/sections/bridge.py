@@ -42,7 +42,7 @@ def entry(number: int) -> dict[str, Any]:
     }
 
 
-def slowest_reply_ms(gateway: Gateway, done: Callable[[Any], bool]) -> float:
+def slowest_reply_ms(gateway: Gateway, done: Callable[[dict[str, int]], bool]) -> float:
     """Asks for the group again and again, on one connection, until `done` says so."""
     slowest = 0.0
     give_up = time.monotonic() + 30
