@@ -12,7 +12,7 @@ from support.receiver import Receiver
 
 from .alerts import AlertCheck, alerts_config
 from .model import Model, Span, boot_now
-from .traffic import DEAD_DEVICES, Traffic, dead_sensors
+from .traffic import DEAD_DEVICES, METERS, Traffic, dead_sensors
 
 BATCH_PERIOD_S = 0.1
 FIRST_TTL_S = 10
@@ -137,5 +137,7 @@ class Rig:
 
         stats = self.gateway.stats()
         assert stats["store"]["used_bytes"] <= stats["store"]["max_bytes"], stats["store"]
-        assert stats["store"]["queue_entries"] == stats["store"]["devices"], stats["store"]
+        # Each device has one entry, and so has the record that holds a meter's config.
+        others = stats["store"]["queue_entries"] - stats["store"]["devices"]
+        assert 0 <= others <= METERS, stats["store"]
         assert stats["mqtt"]["dropped_incoming"] == 0, stats["mqtt"]

@@ -11,6 +11,7 @@ FOLLOWED_DEVICES = 300
 FOLLOWED_PER_BATCH = 30
 NEW_DEVICES_PER_BATCH = 100
 DEAD_DEVICES = 200
+METERS = 100
 FIELDS = ["temperature", "humidity", "mode", "on", "samples", "counter"]
 
 
@@ -24,12 +25,13 @@ class Traffic:
         self._random = random.Random(seed)
         self._model = model
         self._serials = itertools.count(1)
+        self._meters = itertools.count()
 
     def batch(self, arrives: Span) -> Batch:
         """The next messages, which the model has then already taken."""
         followed = [self._followed(arrives) for _ in range(FOLLOWED_PER_BATCH)]
         newcomers = [self._newcomer() for _ in range(NEW_DEVICES_PER_BATCH)]
-        return followed + newcomers + self._junk()
+        return followed + newcomers + self._discovered() + self._junk()
 
     def _followed(self, arrives: Span) -> tuple[str, object]:
         # Skewed, so that some devices are always online and others keep falling silent.
@@ -64,6 +66,23 @@ class Traffic:
         serial = next(self._serials)
         fields = {f"n{serial}": serial, "t": 21.5, "text": "x" * self._random.randrange(400)}
         return f"devices/churn{serial % 8}/{serial}/state", fields
+
+    def _discovered(self) -> Batch:
+        """One meter announces itself, an older one reports, and a still older one is withdrawn.
+
+        Each config has a new topic. Ids come round again, since a fault can lose a withdrawal.
+        """
+        turn = next(self._meters)
+        config = {
+            "stat_t": f"soak/meters/of/{turn}/power",
+            "val_tpl": "{{ value_json.kw * 1000 }}",
+            "dev": {"ids": f"meter{turn % METERS}"},
+        }
+        return [
+            (f"homeassistant/sensor/meter{turn % METERS}/config", config),
+            (f"soak/meters/of/{turn - METERS // 4}/power", {"kw": 1.5}),
+            (f"homeassistant/sensor/meter{(turn - METERS // 2) % METERS}/config", b""),
+        ]
 
     def _junk(self) -> Batch:
         serial = next(self._serials)
