@@ -46,28 +46,33 @@ void OpenBuckets::update(const DeviceView& device, std::span<const FieldChange> 
   for (const FieldChange& change : fields) {
     take(followed, change, device.now());
   }
-  device.for_each_reading([&](const Reading& reading) {
+  std::size_t seen = 0;
+  device.scan_readings([&](const Reading& reading) {
     const auto value = real_in(reading.value);
     if (!value || (!reading.fresh && !followed.contains(reading.name))) {
-      return;
+      return true;
     }
     if (Field* field = find_or_add(followed, reading.name, false)) {
       note_freshness(*field, reading, *value, device.now());
+      ++seen;
     }
+    return seen < followed.size() || has_room(followed, false);
   });
   if (followed.empty()) {
     devices_.erase(found);
   }
 }
 
+bool OpenBuckets::has_room(const Fields& fields, bool asked) const {
+  return asked ? field_count_ < most_fields_ + most_fields_ / 4
+               : field_count_ < most_fields_ && fields.size() < unasked_fields_of_device;
+}
+
 OpenBuckets::Field* OpenBuckets::find_or_add(Fields& fields, std::string_view name, bool asked) {
   if (const auto found = fields.find(name); found != fields.end()) {
     return &found->second;
   }
-  const bool has_room =
-      asked ? field_count_ < most_fields_ + most_fields_ / 4
-            : field_count_ < most_fields_ && fields.size() < unasked_fields_of_device;
-  if (!has_room) {
+  if (!has_room(fields, asked)) {
     return nullptr;
   }
   ++field_count_;

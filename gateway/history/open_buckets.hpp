@@ -59,6 +59,7 @@ class OpenBuckets {
     using is_transparent = void;  // NOLINT(readability-identifier-naming)
   };
 
+  bool has_room(const Fields& fields, bool asked) const;
   Field* find_or_add(Fields& fields, std::string_view name, bool asked);
   void take(Fields& fields, const FieldChange& change, BootTime now);
   void note_freshness(Field& field, const Reading& reading, double value, BootTime now);

@@ -173,11 +173,13 @@ void RecentPoints::update(const DeviceView& device, std::span<const FieldChange>
   for (const FieldChange& change : fields) {
     take(device_key, change, device.now());
   }
-  if (series_count(device_key) > 0) {
-    device.for_each_reading([&](const Reading& reading) {
+  if (std::uint32_t left = series_count(device_key); left > 0) {
+    device.scan_readings([&](const Reading& reading) {
       if (Series* series = find(key_of(reading.name, device_key))) {
         series->note_freshness(reading, device.now());
+        --left;
       }
+      return left > 0;
     });
   }
 }

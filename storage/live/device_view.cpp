@@ -45,11 +45,10 @@ Description described(const DeviceView& device, const DeviceOverride* user) {
 
 template <typename Visit>
 void for_each_entry(const live::State& state, live::Ref ref, Visit visit) {
-  std::string scratch;
-  live::BodyReader reader(state.devices.body(ref, scratch));
-  for (live::Entry entry; reader.read(entry);) {
+  state.devices.scan_entries(ref, [&visit](const live::Entry& entry) {
     visit(entry);
-  }
+    return true;
+  });
 }
 
 }  // namespace
@@ -176,6 +175,13 @@ DeviceFacts DeviceView::facts() const {
 }
 
 void DeviceView::for_each_reading(const std::function<void(const Reading&)>& visit) const {
+  scan_readings([&visit](const Reading& reading) {
+    visit(reading);
+    return true;
+  });
+}
+
+void DeviceView::scan_readings(const std::function<bool(const Reading&)>& visit) const {
   if (record_ == live::no_ref) {
     return;
   }
@@ -183,9 +189,9 @@ void DeviceView::for_each_reading(const std::function<void(const Reading&)>& vis
   const live::Assessment assessment(state.devices[record_].presence,
                                     state.circumstances_of(record_), now_);
   std::string scratch;
-  for_each_entry(state, record_, [&](const live::Entry& entry) {
+  state.devices.scan_entries(record_, [&](const live::Entry& entry) {
     if (entry.value.is_note()) {
-      return;
+      return true;
     }
     const std::string_view name = state.texts.name(entry.name);
     const Moment measured = state.conditions.resolve(entry.stamp.measured);
@@ -202,7 +208,7 @@ void DeviceView::for_each_reading(const std::function<void(const Reading&)>& vis
     if (reading.fresh && stale_at != live::never) {
       reading.fresh_until = stale_at;
     }
-    visit(reading);
+    return visit(reading);
   });
 }
 
@@ -221,18 +227,17 @@ void DeviceView::for_each_note(const std::function<void(const Note&)>& visit) co
 }
 
 std::optional<std::string> DeviceView::note(std::string_view key) const {
-  std::optional<std::string> bytes;
   const live::TextId name = state_->texts.find_name(live::note_name(key));
   if (record_ == live::no_ref || name == live::no_text) {
-    return bytes;
+    return std::nullopt;
   }
-  for_each_entry(*state_, record_, [&](const live::Entry& entry) {
-    if (entry.name == name) {
-      std::string scratch;
-      bytes = entry.value.text(state_->texts, scratch);
-    }
-  });
-  return bytes;
+  std::string segment;
+  const auto entry = state_->devices.find_entry(record_, name, segment);
+  if (!entry) {
+    return std::nullopt;
+  }
+  std::string scratch;
+  return std::string(entry->value.text(state_->texts, scratch));
 }
 
 bool DeviceView::dirty() const {

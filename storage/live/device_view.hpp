@@ -136,6 +136,8 @@ class DeviceView {
 
   /// In the order in which the fields first appeared.
   void for_each_reading(const std::function<void(const Reading&)>& visit) const;
+  /// The same, until `visit` returns false.
+  void scan_readings(const std::function<bool(const Reading&)>& visit) const;
   void for_each_note(const std::function<void(const Note&)>& visit) const;
   std::optional<std::string> note(std::string_view key) const;
 

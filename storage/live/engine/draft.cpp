@@ -1,35 +1,85 @@
 #include "storage/live/engine/draft.hpp"
 
+#include <algorithm>
 #include <utility>
 
-#include "storage/live/records/record.hpp"
 #include "storage/live/records/short_text.hpp"
 #include "storage/live/records/varint.hpp"
 
 namespace edgestate::live {
 
-// Flattened, here and below: these loops run for every field of every update.
-[[gnu::flatten]] void Draft::load(std::string_view body) {
+void Draft::clear() {
   slots_.clear();
   index_.clear();
   arena_.release();
+  readings_ = 0;
+  notes_ = 0;
+  value_bytes_ = 0;
   new_names_cost_ = 0;
   needs_settling_ = false;
+  was_segmented_ = false;
+  is_partial_ = false;
+  has_new_slots_ = false;
   next_guess_ = 0;
   probes_ = 0;
+}
 
+void Draft::load(const Record& record) {
+  clear();
+  if (!record.is_segmented) {
+    unpack(record.inline_body(), no_text);
+    readings_ = static_cast<std::size_t>(std::ranges::count_if(slots_, &Slot::is_reading));
+    notes_ = slots_.size() - readings_;
+    return;
+  }
+  const SegmentedBody body = record.segments();
+  directory_.load(texts_, body);
+  unpacked_segments_.clear();
+  readings_ = body.readings;
+  notes_ = body.notes;
+  was_segmented_ = true;
+  is_partial_ = true;
+}
+
+// Flattened, here and below: these loops run for every field of every update.
+[[gnu::flatten]] void Draft::unpack(std::string_view body, TextId segment) {
   // A copy, as the record may move while room is made for it.
   char* copy = allocate(body.size());
   BodyReader reader({copy, body.copy(copy, body.size())});
-  std::size_t notes = 0;
   for (Entry entry; reader.read(entry);) {
     const TextId blob = entry.value.is_blob() ? entry.value.blob() : no_text;
-    slots_.emplace_back(entry, texts_.name(entry.name), blob);
-    notes += entry.value.is_note() ? 1 : 0;
+    slots_.emplace_back(entry, texts_.name(entry.name), blob, segment);
   }
-  notes_ = notes;
-  readings_ = slots_.size() - notes;
-  value_bytes_ = body.size();
+  value_bytes_ += body.size();
+}
+
+void Draft::unpack_segment(TextId segment) {
+  unpack(texts_.read_blob(segment, scratch_), segment);
+  index_.clear();
+}
+
+void Draft::unpack_all() {
+  if (!std::exchange(is_partial_, false)) {
+    return;
+  }
+  const std::vector<Slot> edited = slots_;
+  slots_.clear();
+  index_.clear();
+  next_guess_ = 0;
+  for (std::size_t place = 0; place < directory_.size(); ++place) {
+    const TextId segment = directory_.blob_of(place);
+    if (std::ranges::count(unpacked_segments_, segment) == 0) {
+      unpack_segment(segment);
+    } else {
+      std::ranges::copy_if(edited, std::back_inserter(slots_),
+                           [segment](const Slot& slot) { return slot.segment == segment; });
+    }
+  }
+}
+
+std::vector<Draft::Slot>& Draft::slots() {
+  unpack_all();
+  return slots_;
 }
 
 void Draft::index_if_worthwhile() {
@@ -42,6 +92,39 @@ void Draft::index_if_worthwhile() {
 }
 
 Draft::Slot* Draft::find(std::string_view name) {
+  Slot* slot = find_unpacked(name);
+  return slot == nullptr && is_partial_ ? find_packed(name) : slot;
+}
+
+[[gnu::noinline]] Draft::Slot* Draft::find_packed(std::string_view name) {
+  // A message with fields all over the device is quicker to merge with everything unpacked.
+  constexpr std::size_t most_unpacked = 8;
+  const TextId id = texts_.find_name(name);
+  if (id == no_text) {
+    return nullptr;
+  }
+  for (std::size_t place = directory_.find(id, 0); place < directory_.size();
+       place = directory_.find(id, place + 1)) {
+    const TextId segment = directory_.blob_of(place);
+    if (std::ranges::count(unpacked_segments_, segment) > 0) {
+      continue;
+    }
+    if (unpacked_segments_.size() == most_unpacked) {
+      unpack_all();
+      return find_unpacked(name);
+    }
+    unpacked_segments_.push_back(segment);
+    unpack_segment(segment);
+    const auto found =
+        std::ranges::find_if(slots_, [id](const Slot& slot) { return slot.entry.name == id; });
+    if (found != slots_.end()) {
+      return &*found;
+    }
+  }
+  return nullptr;
+}
+
+Draft::Slot* Draft::find_unpacked(std::string_view name) {
   index_if_worthwhile();
   if (!index_.empty()) {
     const auto found = index_.find(name);
@@ -61,17 +144,20 @@ Draft::Slot* Draft::find(std::string_view name) {
 }
 
 Draft::Slot& Draft::add(std::string_view name) {
+  unpack_all();
   if (!index_.empty()) {
     index_.emplace(name, slots_.size());
   }
-  Slot& slot = slots_.emplace_back(Entry{}, name, no_text);
+  Slot& slot = slots_.emplace_back(Entry{}, name, no_text, no_text);
   slot.erased = true;
+  has_new_slots_ = true;
   new_names_cost_ += texts_.cost_of(name.size());
   needs_settling_ = true;
   return slot;
 }
 
 std::vector<Draft::Slot*> Draft::subtree(std::string_view name) {
+  unpack_all();
   std::vector<Slot*> found;
   if (Slot* slot = find(name)) {
     found.push_back(slot);
@@ -168,9 +254,9 @@ bool Draft::holds(const Slot& slot, const Value& value) {
   return slot.new_blob.empty() && slot.entry.value.unpack(texts_, scratch) == value;
 }
 
-std::size_t Draft::content_bytes() const {
+std::size_t Draft::content_bytes() {
   std::size_t bytes = 0;
-  for (const Slot& slot : slots_) {
+  for (const Slot& slot : slots()) {
     if (!slot.erased) {
       const PackedValue value = slot.entry.value;
       bytes += slot.name.size() + (value.is_blob() ? value.blob_length() : value.bytes().size());
@@ -179,26 +265,75 @@ std::size_t Draft::content_bytes() const {
   return bytes;
 }
 
-[[gnu::flatten]] Body Draft::encode() {
+Contents Draft::encode(std::size_t room_in_cell) {
+  if (needs_settling_) {
+    unpack_all();
+  }
+  // Segments are cut anew only for a new field. Otherwise deleting a field could take more memory.
+  const std::size_t entries = readings_ + notes_;
+  const bool keeps_segments = was_segmented_ && !has_new_slots_ && entries > 0;
+  if (!keeps_segments && entries <= room_in_cell) {
+    form_ = Contents::Form::in_cell;
+    pack();
+    if (parts_.front().bytes.size() <= room_in_cell) {
+      return contents();
+    }
+  }
+  form_ = is_partial_ ? Contents::Form::changed_segments : Contents::Form::all_segments;
+  pack();
+  return contents();
+}
+
+void Draft::pack() {
+  parts_.clear();
+  char* out = allocate(value_bytes_ + slots_.size() * BodyWriter::entry_overhead);
+  if (form_ == Contents::Form::in_cell) {
+    parts_.push_back(pack(slots_, out));
+    return;
+  }
+  for (std::size_t first = 0; first < slots_.size();) {
+    const std::size_t end = end_of_segment(first);
+    Body segment = pack(std::span(slots_).subspan(first, end - first), out);
+    segment.replaces = slots_[first].segment;
+    if (!segment.bytes.empty()) {
+      parts_.push_back(segment);
+    }
+    out += segment.bytes.size();
+    first = end;
+  }
+}
+
+std::size_t Draft::end_of_segment(std::size_t first) const {
+  const bool cuts_anew = has_new_slots_ || !was_segmented_;
+  std::size_t end = first;
+  for (std::size_t entries = 0; end < slots_.size(); ++end) {
+    if (cuts_anew ? entries == entries_in_segment : slots_[end].segment != slots_[first].segment) {
+      break;
+    }
+    entries += slots_[end].erased ? 0 : 1;
+  }
+  return end;
+}
+
+[[gnu::flatten]] Body Draft::pack(std::span<const Slot> slots, char* out) const {
   TextId longest_id = 0;
   if (needs_settling_) {
     // `settle` adds names before blobs, so new blobs cannot raise a new name's id.
     longest_id = texts_.id_bound(new_names_cost_);
   }
-  BodyWriter writer(allocate(value_bytes_ + slots_.size() * BodyWriter::entry_overhead));
-  for (const Slot& slot : slots_) {
+  BodyWriter writer(out);
+  for (const Slot& slot : slots) {
     if (!slot.erased) {
       const Entry& entry = slot.entry;
       writer.write(entry.name == no_text ? longest_id : entry.name, entry);
     }
   }
-  body_ = writer.body();
-  return body_;
+  return writer.body();
 }
 
-Body Draft::settle() {
+Contents Draft::settle() {
   if (!needs_settling_) {
-    return body_;
+    return contents();
   }
   // Everything is given back before anything is taken, so memory never holds both.
   for (const Slot& slot : slots_) {
@@ -223,7 +358,8 @@ Body Draft::settle() {
                                  texts_.add_blob(slot.new_blob), slot.new_blob.size());
     }
   }
-  return encode();
+  pack();
+  return contents();
 }
 
 }  // namespace edgestate::live

@@ -49,14 +49,13 @@ Edit::Edit(State& state, std::string_view id, Ref ref)
     record_.connection = state.conditions.connection;
     record_.set_contact(Contact::first_known, Moment::known(state.now));
     record_.set_since(Status::silent, Moment::known(state.now));
-    state.draft.load({});
+    state.draft.clear();
     return;
   }
   const Record& record = state.devices[ref];
   state.devices.group_of(ref).queue_of(record).prefetch(record.queue_position);
   record_ = record.presence;
-  std::string scratch;
-  state.draft.load(state.devices.body(ref, scratch));
+  state.draft.load(record);
   if (record_.connection != state.conditions.connection) {
     take_outage(record_, state.conditions);
     mark_gap();
@@ -86,6 +85,7 @@ Outcome Edit::commit(Room room) {
   DeviceTable& devices = state_.devices;
   // Eviction can move the field names that the draft points to, so these steps must come first.
   assessment_.emplace(record_, circumstances_, state_.now);
+  unpack_if_lifetimes_change();
   find_readings_due();
   collect_changes();
 
@@ -97,7 +97,7 @@ Outcome Edit::commit(Room room) {
     return outcome;
   }
 
-  Body body = draft().settle();
+  const Contents contents = draft().settle();
   if (new_bridge_) {
     if (record_.bridge != no_text) {
       state_.texts.release_name(record_.bridge);
@@ -107,10 +107,10 @@ Outcome Edit::commit(Room room) {
   }
   const bool pinned = placement_ && is_pinned(state_.groups.rules(), *placement_, record_);
   if (is_new()) {
-    ref_ = devices.insert(id_, body, *placement_, pinned);
+    ref_ = devices.insert(id_, contents, *placement_, pinned);
     devices[ref_].use_stamp = state_.use_clock().first_stamp() & UseClock::stamp_mask;
   } else {
-    ref_ = devices.rewrite(ref_, body);
+    ref_ = devices.rewrite(ref_, contents);
     if (placement_) {
       devices.set_membership(ref_, *placement_, pinned);
     }
@@ -120,8 +120,8 @@ Outcome Edit::commit(Room room) {
 
 Outcome Edit::reserve(Room room) {
   DeviceTable& devices = state_.devices;
-  const auto cost =
-      static_cast<std::int64_t>(devices.cost_with(ref_, id_.size(), draft().encode()));
+  const Contents contents = draft().encode(DeviceTable::room_in_cell(id_.size()));
+  const auto cost = static_cast<std::int64_t>(devices.cost_with(ref_, id_.size(), contents));
   const auto old_cost = static_cast<std::int64_t>(is_new() ? 0 : devices.cost_of(ref_));
   // A restore is exempt from the size limit, as an older snapshot may hold larger devices.
   if (cost > std::max<std::int64_t>(old_cost, limits::device_bytes) && room != Room::restore &&
@@ -150,13 +150,32 @@ Outcome Edit::reserve(Room room) {
   return outcome;
 }
 
+/// Readings may stay packed only while this edit cannot move the times at which they are due.
+void Edit::unpack_if_lifetimes_change() {
+  if (!draft().is_partial()) {
+    return;
+  }
+  const PresenceRecord& stored = state_.devices[ref_].presence;
+  const bool stays_online =
+      stored.counted == Status::online && assessment_->presence().status == Status::online;
+  const bool keeps_ttls = stored.traits() == record_.traits() && stored.asleep == record_.asleep &&
+                          stored.rhythm.timeout() == record_.rhythm.timeout();
+  if (!stays_online || !keeps_ttls) {
+    draft().unpack_all();
+  }
+}
+
 [[gnu::flatten]] void Edit::find_readings_due() {
+  if (draft().is_partial()) {
+    // The queue entry is at or before the time of every packed reading.
+    readings_due_ = state_.devices.deadline_of(ref_);
+  }
   const Policy& policy = circumstances_.policy;
   const bool names_matter = !policy.user_field_ttl.empty() || !policy.preset_field_ttl.empty();
   // Skip a reading that has the same state as the last one checked, and cannot be due sooner.
   const Entry* last = nullptr;
   bool last_is_fresh = false;
-  for (const Draft::Slot& slot : draft().slots()) {
+  for (const Draft::Slot& slot : draft().unpacked_slots()) {
     const Entry& entry = slot.entry;
     if (last != nullptr && !names_matter && entry.state == last->state) {
       const Moment measured = entry.stamp.measured;
@@ -208,7 +227,7 @@ void Edit::collect_changes() {
   if (state_.listeners.empty()) {
     return;
   }
-  for (const Draft::Slot& slot : draft().slots()) {
+  for (const Draft::Slot& slot : draft().unpacked_slots()) {
     if (slot.erased) {
       if (slot.entry.name != no_text && !slot.entry.value.is_note()) {
         erased_names_.emplace_back(slot.name);

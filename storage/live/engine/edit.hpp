@@ -53,6 +53,7 @@ class Edit {
 
  private:
   Outcome reserve(Room room);
+  void unpack_if_lifetimes_change();
   void find_readings_due();
   void collect_changes();
 

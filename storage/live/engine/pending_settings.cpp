@@ -83,7 +83,6 @@ bool PendingSettings::count_slice(const State& state) {
   const DeviceTable& devices = state.devices;
   const bool evicts = rules_->settings().eviction != EvictionPolicy::none;
   names_seen_.resize(std::max<std::size_t>(names_seen_.size(), state.texts.id_bound(0)));
-  std::string scratch;
 
   OrderIndex::Position position = devices.order().first_after(after_);
   for (std::uint64_t done = 0; done < slice;) {
@@ -111,10 +110,10 @@ bool PendingSettings::count_slice(const State& state) {
     if (devices[ref].presence.bridge != no_text) {
       count_name(state, devices[ref].presence.bridge);
     }
-    BodyReader reader(devices.body(ref, scratch));
-    for (Entry entry; reader.read(entry);) {
+    devices.scan_entries(ref, [&](const Entry& entry) {
       count_name(state, entry.name);
-    }
+      return true;
+    });
   }
   return false;
 }

@@ -79,12 +79,10 @@ void restore_conclusions(Edit& edit, const DeviceFacts& facts, BootTime now) {
 /// Copies the readings of a record into the draft. `texts` keeps their names and values, which move
 /// in the store when room is made.
 void copy_readings(const State& state, Ref from, Draft& draft, std::deque<std::string>& texts) {
-  std::string body;
   std::string scratch;
-  BodyReader reader(state.devices.body(from, body));
-  for (Entry entry; reader.read(entry);) {
+  state.devices.scan_entries(from, [&](const Entry& entry) {
     if (entry.value.is_note()) {
-      continue;
+      return true;
     }
     Value value = entry.value.unpack(state.texts, scratch);
     if (const auto* text = std::get_if<std::string_view>(&value)) {
@@ -96,7 +94,8 @@ void copy_readings(const State& state, Ref from, Draft& draft, std::deque<std::s
     draft.set(slot, value, entry.stamp);
     slot.entry.state = entry.state;
     slot.entry.last_replay = entry.last_replay;
-  }
+    return true;
+  });
 }
 
 Outcome copy_device(State& state, Ref from, const std::string& to) {

@@ -5,16 +5,16 @@
 namespace edgestate::live {
 namespace {
 
-void release_texts(TextTable& texts, std::string_view body, TextId bridge) {
-  BodyReader reader(body);
-  for (Entry entry; reader.read(entry);) {
-    texts.release_name(entry.name);
+void release_texts(State& state, Ref ref) {
+  state.devices.scan_entries(ref, [&](const Entry& entry) {
+    state.texts.release_name(entry.name);
     if (entry.value.is_blob()) {
-      texts.release_blob(entry.value.blob());
+      state.texts.release_blob(entry.value.blob());
     }
-  }
-  if (bridge != no_text) {
-    texts.release_name(bridge);
+    return true;
+  });
+  if (const TextId bridge = state.devices[ref].presence.bridge; bridge != no_text) {
+    state.texts.release_name(bridge);
   }
 }
 
@@ -34,8 +34,7 @@ void remove_device(State& state, Ref ref, Removal cause) {
     review_members(state, record.id());
   }
 
-  std::string scratch;
-  release_texts(state.texts, state.devices.body(ref, scratch), record.presence.bridge);
+  release_texts(state, ref);
   state.devices.erase(ref);
 
   if (was_listed && cause == Removal::evicted) {

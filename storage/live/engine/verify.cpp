@@ -75,21 +75,44 @@ class Audit {
 
   void count_texts(Ref ref) {
     const Record& record = devices_[ref];
-    std::string scratch;
-    const std::string_view body = devices_.body(ref, scratch);
-    if (record.body_in_blob) {
-      blob_cells_ += TextTable::cells_for(body.size());
-    }
     if (record.presence.bridge != no_text) {
       ++name_uses_[record.presence.bridge];
     }
-    BodyReader reader(body);
-    for (Entry entry; reader.read(entry);) {
+    std::size_t readings = 0;
+    std::size_t notes = 0;
+    std::uint64_t blob_cost = 0;
+    std::string scratch;
+    devices_.scan_entries(ref, [&](const Entry& entry) {
+      require(devices_.find_entry(ref, entry.name, scratch).has_value(), "each entry is found");
       ++name_uses_[entry.name];
+      ++(entry.value.is_note() ? notes : readings);
       if (entry.value.is_blob()) {
-        blob_cells_ += TextTable::cells_for(entry.value.blob_length());
+        blob_cost += count_blob(entry.value.blob());
       }
+      return true;
+    });
+    if (record.is_segmented) {
+      const SegmentedBody body = record.segments();
+      require(body.readings == readings && body.notes == notes, "segments count their entries");
+      require(body.cost == blob_cost + count_segments(body), "segments are charged for");
     }
+  }
+
+  /// Both return the cost.
+  std::uint64_t count_segments(const SegmentedBody& body) {
+    Directory directory;
+    directory.load(state_.texts, body);
+    std::uint64_t cost = count_blob(body.directory);
+    for (std::size_t segment = 0; segment < directory.size(); ++segment) {
+      cost += count_blob(directory.blob_of(segment));
+    }
+    return cost;
+  }
+
+  std::uint64_t count_blob(TextId blob) {
+    const std::size_t length = state_.texts.length_of_blob(blob);
+    blob_cells_ += TextTable::cells_for(length);
+    return state_.texts.cost_of(length);
   }
 
   void check_texts() const {

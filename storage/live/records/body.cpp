@@ -40,6 +40,20 @@ bool BodyReader::read(Entry& entry) {
   return true;
 }
 
+std::uint64_t cost_of_blobs(const TextTable& texts, const Body& body) {
+  if (!body.has_blobs) {
+    return 0;
+  }
+  std::uint64_t cost = 0;
+  BodyReader reader(body.bytes);
+  for (Entry entry; reader.read(entry);) {
+    if (entry.value.is_blob()) {
+      cost += texts.cost_of(entry.value.blob_length());
+    }
+  }
+  return cost;
+}
+
 void BodyWriter::write(TextId name, const Entry& entry) {
   const bool differs = (entry.stamp != stamp_ || entry.state != state_) && !entry.value.is_note();
   out_ = write_varint(out_, std::uint64_t{name} * 2 + (differs ? 1 : 0));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include "storage/live/presence/presence_record.hpp"
@@ -42,10 +43,27 @@ class BodyReader {
   ReadingState state_;
 };
 
+/// A whole body, or one segment of it.
 struct Body {
   std::string_view bytes;
   bool has_blobs = false;
+  /// In `Contents::Form::changed_segments`, the blob that holds the segment now.
+  TextId replaces = no_text;
 };
+
+/// A device's readings and notes, packed and ready to store.
+struct Contents {
+  enum class Form : std::uint8_t { in_cell, all_segments, changed_segments };
+
+  Form form = Form::in_cell;
+  /// For `in_cell`, there is exactly one.
+  std::span<const Body> parts;
+  std::size_t readings = 0;
+  std::size_t notes = 0;
+};
+
+/// What the values that are too long for the body cost.
+std::uint64_t cost_of_blobs(const TextTable& texts, const Body& body);
 
 class BodyWriter {
  public:

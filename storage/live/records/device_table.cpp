@@ -6,6 +6,25 @@
 #include "storage/live/records/short_text.hpp"
 
 namespace edgestate::live {
+namespace {
+
+std::optional<Entry> find_in(std::string_view body, TextId name) {
+  BodyReader reader(body);
+  for (Entry entry; reader.read(entry);) {
+    if (entry.name == name) {
+      return entry;
+    }
+  }
+  return std::nullopt;
+}
+
+void put_segmented(Record& record, const SegmentedBody& body) {
+  write_unaligned(record.id_bytes() + record.id_size, body);
+  record.body_size = sizeof body;
+  record.is_segmented = true;
+}
+
+}  // namespace
 
 static_assert(sizeof(Record) <= 56, "every byte here is a byte for each device");
 
@@ -33,41 +52,66 @@ void DeviceTable::prefetch_record(std::string_view id) const {
   }
 }
 
-std::string_view DeviceTable::body(Ref ref, std::string& scratch) const {
+std::optional<Entry> DeviceTable::find_entry(Ref ref, TextId name, std::string& scratch) const {
   const Record& record = (*this)[ref];
-  if (record.body_in_blob) {
-    return PackedValue::at(record.inline_body().data()).text(texts_, scratch);
+  if (!record.is_segmented) {
+    return find_in(record.inline_body(), name);
   }
-  return record.inline_body();
+  Directory directory;
+  directory.load(texts_, record.segments());
+  for (std::size_t segment = directory.find(name, 0); segment < directory.size();
+       segment = directory.find(name, segment + 1)) {
+    if (const auto entry = find_in(texts_.read_blob(directory.blob_of(segment), scratch), name)) {
+      return entry;
+    }
+  }
+  return std::nullopt;
 }
 
-Ref DeviceTable::insert(std::string_view id, Body body, const Placement& placement, bool pinned) {
-  const Layout layout = layout_for(no_ref, id.size(), body.bytes.size());
-  const Ref ref = heap_.allocate(layout.size_class);
+Ref DeviceTable::insert(std::string_view id, const Contents& contents, const Placement& placement,
+                        bool pinned) {
+  const SizeClass size_class = class_for(no_ref, id.size(), contents);
+  const Ref ref = heap_.allocate(size_class);
   Record& record = *new (pool_.address(ref)) Record;
+  record.size_class = size_class;
   record.id_size = static_cast<std::uint8_t>(id.copy(record.id_bytes(), id.size()));
-  put_body(record, body, layout);
+  put_contents(record, contents);
   by_id_.insert(ref);
   order_.insert(ref);
   join(ref, groups_.find_or_add(placement.group), placement, pinned, never);
   return ref;
 }
 
-Ref DeviceTable::rewrite(Ref ref, Body body) {
-  const Record& old = (*this)[ref];
-  const Layout layout = layout_for(ref, old.id_size, body.bytes.size());
-  const std::uint64_t cost = cost_of(layout, body);
-  count_bytes(old, static_cast<std::int64_t>(cost - cost_of(ref)));
-  release_body(old);
-  if (layout.size_class != old.size_class) {
-    const Ref to = heap_.allocate(layout.size_class);
-    std::memcpy(pool_.address(to), pool_.address(ref), sizeof(Record) + old.id_size);
-    moved(ref, to);
-    release_cell(ref, old.size_class);
-    ref = to;
+Ref DeviceTable::rewrite(Ref ref, const Contents& contents) {
+  Record& old = (*this)[ref];
+  const std::uint64_t old_cost = cost_of(ref);
+  if (contents.form == Contents::Form::changed_segments) {
+    SegmentedBody stored = old.segments();
+    replace_segments(texts_, stored, contents.parts);
+    put_segmented(old, stored);
+  } else {
+    if (old.is_segmented) {
+      release_segments(texts_, old.segments());
+    }
+    ref = resize(ref, class_for(ref, old.id_size, contents));
+    put_contents((*this)[ref], contents);
   }
-  put_body((*this)[ref], body, layout);
+  count_bytes((*this)[ref], static_cast<std::int64_t>(cost_of(ref) - old_cost));
   return ref;
+}
+
+/// Moves all but the body to a cell of this size, unless the record has one already.
+Ref DeviceTable::resize(Ref ref, SizeClass size_class) {
+  const Record& old = (*this)[ref];
+  if (size_class == old.size_class) {
+    return ref;
+  }
+  const Ref to = heap_.allocate(size_class);
+  std::memcpy(pool_.address(to), pool_.address(ref), sizeof(Record) + old.id_size);
+  (*this)[to].size_class = size_class;
+  moved(ref, to);
+  release_cell(ref, old.size_class);
+  return to;
 }
 
 void DeviceTable::erase(Ref ref) {
@@ -76,7 +120,9 @@ void DeviceTable::erase(Ref ref) {
   groups_.remove_if_empty(record.group);
   by_id_.erase(ref);
   order_.erase(ref);
-  release_body(record);
+  if (record.is_segmented) {
+    release_segments(texts_, record.segments());
+  }
   release_cell(ref, record.size_class);
 }
 
@@ -106,70 +152,57 @@ void DeviceTable::reschedule(Ref ref, BootTime deadline) {
 
 std::uint64_t DeviceTable::cost_of(Ref ref) const {
   const Record& record = (*this)[ref];
-  std::string scratch;
-  return cost_of({record.size_class, record.body_in_blob}, {body(ref, scratch), record.has_blobs});
+  const std::uint64_t cell = cost_of_cell(record.size_class);
+  if (record.is_segmented) {
+    return cell + record.segments().cost;
+  }
+  return cell + cost_of_blobs(texts_, {record.inline_body(), record.has_blobs});
 }
 
-std::uint64_t DeviceTable::cost_with(Ref ref, std::size_t id_size, Body body) const {
-  return cost_of(layout_for(ref, id_size, body.bytes.size()), body);
+std::uint64_t DeviceTable::cost_with(Ref ref, std::size_t id_size, const Contents& contents) const {
+  const std::uint64_t cell = cost_of_cell(class_for(ref, id_size, contents));
+  if (contents.form == Contents::Form::in_cell) {
+    return cell + cost_of_blobs(texts_, contents.parts.front());
+  }
+  if (contents.form == Contents::Form::all_segments) {
+    return cell + cost_of_segments(texts_, contents.parts);
+  }
+  return cell + cost_with_replacements(texts_, (*this)[ref].segments(), contents.parts);
 }
 
-std::uint64_t DeviceTable::cost_of(Layout layout, Body body) const {
+std::uint64_t DeviceTable::cost_of_cell(SizeClass size_class) const {
   // A queue entry, two hash buckets, and a place in a page of the id order that is half full.
   constexpr std::size_t index_share = 28;
-  std::uint64_t cost = heap_.cost_of(layout.size_class) + index_share;
-  if (layout.body_in_blob) {
-    cost += texts_.cost_of(body.bytes.size());
-  }
-  return body.has_blobs ? cost + cost_of_blobs(body.bytes) : cost;
+  return heap_.cost_of(size_class) + index_share;
 }
 
-std::uint64_t DeviceTable::cost_of_blobs(std::string_view body) const {
-  std::uint64_t cost = 0;
-  BodyReader reader(body);
-  for (Entry entry; reader.read(entry);) {
-    if (entry.value.is_blob()) {
-      cost += texts_.cost_of(entry.value.blob_length());
-    }
-  }
-  return cost;
-}
-
-DeviceTable::Layout DeviceTable::layout_for(Ref ref, std::size_t id_size,
-                                            std::size_t body_size) const {
-  const std::size_t head = sizeof(Record) + id_size;
-  const bool in_blob = head + body_size > cell_sizes.back();
-  const std::size_t needed = head + (in_blob ? PackedValue::blob_bytes : body_size);
+SizeClass DeviceTable::class_for(Ref ref, std::size_t id_size, const Contents& contents) const {
+  const std::size_t body_size = contents.form == Contents::Form::in_cell
+                                    ? contents.parts.front().bytes.size()
+                                    : sizeof(SegmentedBody);
+  const std::size_t needed = sizeof(Record) + id_size + body_size;
   if (ref != no_ref) {
     // Values change length all the time, so a record stays in a cell that is slightly too large
     // rather than move back and forth between size classes.
     const SizeClass present = (*this)[ref].size_class;
     const std::size_t room = heap_.size_of(present);
     if (needed <= room && room - needed <= 8 + room / 8) {
-      return {present, in_blob};
+      return present;
     }
   }
-  return {heap_.class_for(needed), in_blob};
+  return heap_.class_for(needed);
 }
 
-void DeviceTable::put_body(Record& record, Body body, Layout layout) {
-  const std::string_view bytes = body.bytes;
-  char* place = record.id_bytes() + record.id_size;
-  if (layout.body_in_blob) {
-    PackedValue::pack_blob(place, TextKind::note, texts_.add_blob(bytes), bytes.size());
-    record.body_size = PackedValue::blob_bytes;
-  } else {
-    record.body_size = static_cast<std::uint16_t>(bytes.copy(place, bytes.size()));
+void DeviceTable::put_contents(Record& record, const Contents& contents) {
+  if (contents.form != Contents::Form::in_cell) {
+    put_segmented(record, add_segments(texts_, contents));
+    return;
   }
-  record.size_class = layout.size_class;
-  record.body_in_blob = layout.body_in_blob;
+  const Body& body = contents.parts.front();
+  body.bytes.copy(record.id_bytes() + record.id_size, body.bytes.size());
+  record.body_size = static_cast<std::uint16_t>(body.bytes.size());
+  record.is_segmented = false;
   record.has_blobs = body.has_blobs;
-}
-
-void DeviceTable::release_body(const Record& record) {
-  if (record.body_in_blob) {
-    texts_.release_blob(PackedValue::at(record.inline_body().data()).blob());
-  }
 }
 
 void DeviceTable::release_cell(Ref ref, SizeClass size_class) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -38,15 +39,19 @@ class DeviceTable {
   void prefetch_bucket(std::string_view id) const;
   void prefetch_record(std::string_view id) const;
   Record& operator[](Ref ref) const { return record_at(pool_, ref); }
-  /// A view of the cell, or of `scratch`.
-  std::string_view body(Ref ref, std::string& scratch) const;
+  /// Visits the record's readings and notes in order, until `visit` returns false.
+  template <typename Visit>
+  void scan_entries(Ref ref, Visit visit) const;
+  /// The entry's value is a view of the cell, or of `scratch`.
+  std::optional<Entry> find_entry(Ref ref, TextId name, std::string& scratch) const;
   Group& group_of(Ref ref) const { return groups_[(*this)[ref].group]; }
   const Policy& policy_of(Ref ref) const { return group_of(ref).policies[(*this)[ref].source]; }
 
   /// The new record starts as a placeholder whose deadline is `never`.
-  Ref insert(std::string_view id, Body body, const Placement& placement, bool pinned);
+  Ref insert(std::string_view id, const Contents& contents, const Placement& placement,
+             bool pinned);
   /// Returns where the record is now.
-  [[nodiscard]] Ref rewrite(Ref ref, Body body);
+  [[nodiscard]] Ref rewrite(Ref ref, const Contents& contents);
   /// The caller releases the names and blobs that the record refers to.
   void erase(Ref ref);
 
@@ -58,8 +63,12 @@ class DeviceTable {
 
   /// What a record costs its group: its cell, its blobs, and its share of the indexes.
   std::uint64_t cost_of(Ref ref) const;
-  /// What the record would cost with this body. `ref` is `no_ref` for a new one.
-  std::uint64_t cost_with(Ref ref, std::size_t id_size, Body body) const;
+  /// What the record would cost with these contents. `ref` is `no_ref` for a new one.
+  std::uint64_t cost_with(Ref ref, std::size_t id_size, const Contents& contents) const;
+  /// The longest body that fits a cell.
+  static std::size_t room_in_cell(std::size_t id_size) {
+    return cell_sizes.back() - sizeof(Record) - id_size;
+  }
 
   /// Keeps track of one record while others are evicted.
   void follow(Ref ref) { followed_ = ref; }
@@ -75,17 +84,10 @@ class DeviceTable {
   std::uint32_t hash_of(Ref ref) const { return hash_text((*this)[ref].id(), seed_); }
 
  private:
-  /// How a body is to be held.
-  struct Layout {
-    SizeClass size_class = 0;
-    bool body_in_blob = false;
-  };
-
-  Layout layout_for(Ref ref, std::size_t id_size, std::size_t body_size) const;
-  std::uint64_t cost_of(Layout layout, Body body) const;
-  std::uint64_t cost_of_blobs(std::string_view body) const;
-  void put_body(Record& record, Body body, Layout layout);
-  void release_body(const Record& record);
+  SizeClass class_for(Ref ref, std::size_t id_size, const Contents& contents) const;
+  std::uint64_t cost_of_cell(SizeClass size_class) const;
+  void put_contents(Record& record, const Contents& contents);
+  Ref resize(Ref ref, SizeClass size_class);
   void release_cell(Ref ref, SizeClass size_class);
   void moved(Ref from, Ref to);
 
@@ -105,5 +107,31 @@ class DeviceTable {
   Totals totals_;
   Ref followed_ = no_ref;
 };
+
+template <typename Visit>
+void DeviceTable::scan_entries(Ref ref, Visit visit) const {
+  const auto scan = [&visit](std::string_view body) {
+    BodyReader reader(body);
+    for (Entry entry; reader.read(entry);) {
+      if (!visit(entry)) {
+        return false;
+      }
+    }
+    return true;
+  };
+  const Record& record = (*this)[ref];
+  if (!record.is_segmented) {
+    scan(record.inline_body());
+    return;
+  }
+  Directory directory;
+  directory.load(texts_, record.segments());
+  std::string scratch;
+  for (std::size_t segment = 0; segment < directory.size(); ++segment) {
+    if (!scan(texts_.read_blob(directory.blob_of(segment), scratch))) {
+      return;
+    }
+  }
+}
 
 }  // namespace edgestate::live

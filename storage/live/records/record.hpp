@@ -7,7 +7,8 @@
 #include "storage/live/device_view.hpp"
 #include "storage/live/memory/cell_heap.hpp"
 #include "storage/live/presence/presence_record.hpp"
-#include "storage/live/records/text_table.hpp"
+#include "storage/live/records/segments.hpp"
+#include "storage/live/records/short_text.hpp"
 
 namespace edgestate::live {
 
@@ -27,14 +28,15 @@ struct Record {
   GroupId group : 13 = 0;
   bool pinned : 1 = false;
   bool has_blobs : 1 = false;
-  /// The body did not fit the cell, which holds a reference to a blob instead.
-  bool body_in_blob : 1 = false;
+  /// The body did not fit the cell, which holds a `SegmentedBody` instead.
+  bool is_segmented : 1 = false;
   std::uint16_t body_size = 0;
   std::uint8_t id_size = 0;
   SizeClass size_class = 0;
 
   std::string_view id() const { return {reinterpret_cast<const char*>(this + 1), id_size}; }
   std::string_view inline_body() const { return {id().data() + id_size, body_size}; }
+  SegmentedBody segments() const { return read_unaligned<SegmentedBody>(inline_body().data()); }
   char* id_bytes() { return reinterpret_cast<char*>(this + 1); }
 };
 

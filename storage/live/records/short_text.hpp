@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <type_traits>
 
 // Values and names are mostly a few bytes long, and a call of memcpy or memcmp costs more than the
 // work. A word from each end, overlapping in the middle, covers any length up to two words.
@@ -11,8 +12,9 @@ namespace edgestate::live {
 
 template <typename T>
 T read_unaligned(const char* in) {
+  static_assert(std::is_trivially_copyable_v<T>);
   T item;
-  std::memcpy(&item, in, sizeof item);
+  std::memcpy(static_cast<void*>(&item), in, sizeof item);
   return item;
 }
 

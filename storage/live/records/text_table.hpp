@@ -33,7 +33,10 @@ class TextTable {
   std::uint32_t uses_of(TextId id) const { return cell(id).uses; }
 
   TextId add_blob(std::string_view bytes);
+  /// The blob keeps its id.
+  void replace_blob(TextId id, std::string_view bytes);
   void release_blob(TextId id);
+  std::size_t length_of_blob(TextId id) const;
   /// Gathers the blob in `scratch`, and returns a view of that.
   std::string_view read_blob(TextId id, std::string& scratch) const;
 
@@ -69,8 +72,12 @@ class TextTable {
   static std::string_view bytes_of(const Cell& cell) {
     return {reinterpret_cast<const char*>(&cell + 1), cell.length};
   }
+  SizeClass class_for(std::size_t length) const { return heap_.class_for(sizeof(Cell) + length); }
   TextId add_cell(std::string_view bytes);
+  void fill_cell(TextId id, std::string_view bytes);
+  void add_later_pieces(TextId first, std::string_view bytes);
   void release_cell(TextId id);
+  void release_place(TextId id);
 
   BlockPool& pool_;
   std::uint64_t seed_;

@@ -63,6 +63,9 @@ class History : private ChangeListener {
       REQUIRE(settings_.eviction != EvictionPolicy::none);
       REQUIRE((device.facts().placeholder || !rig_->store.pins(device.id())));
       REQUIRE(model_.devices.erase(std::string(device.id())) == 1);
+      // A reload tells of new statuses before it evicts, and the model only afterwards.
+      const std::string prefix = std::string(device.id()) + ' ';
+      std::erase_if(events_, [&](const std::string& event) { return event.starts_with(prefix); });
     }
   }
   void on_status(const DeviceView& device) override {
@@ -194,9 +197,22 @@ class History : private ChangeListener {
     return fields;
   }
 
+  /// For a device with hundreds of fields, of which most messages set only a few.
+  Fields random_registers() {
+    constexpr std::size_t count = 400;
+    const std::size_t stride = below(12) == 0 ? 1 : count / (1 + below(3));
+    Fields fields;
+    for (std::size_t index = below(stride); index < count; index += stride) {
+      const std::string name = (index % 7 == 0 ? "slow" : "r") + std::to_string(index);
+      fields.push_back({keep(name), static_cast<std::int64_t>(random_()) >> below(64)});
+    }
+    return fields;
+  }
+
   void write() {
     texts_.clear();
-    const std::size_t number = below(900);
+    const bool is_wide = below(10) == 0;
+    const std::size_t number = is_wide ? 902 + below(2) : below(900);
     const std::string id = "g" + std::to_string(number % 5) + "/" + std::to_string(number);
     Observation observation{.device = id, .replayed = below(6) == 0};
     if (number % 3 == 0) {
@@ -212,7 +228,7 @@ class History : private ChangeListener {
     } else if (kind == 3) {
       observation.evidence = Evidence::gap;
     } else {
-      fields = random_fields();
+      fields = is_wide ? random_registers() : random_fields();
     }
     observation.fields = fields;
 
