@@ -61,7 +61,7 @@ std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
     }
     commit(batch.streams.get());
   } catch (const DatabaseError& error) {
-    corrupt_ = error.corrupt();
+    corrupt_ = corrupt_ || error.corrupt();
     fail(explain(error));
   } catch (const std::exception& error) {
     fail({error.what()});

@@ -58,6 +58,26 @@ TEST_CASE("at most 4 times the changed JSON is written, and the file stays small
   CHECK(run.snapshots.status().bytes_written - before <= 4 * changed_json);
 }
 
+TEST_CASE("a compaction is charged for its rows twice, like any other snapshot" *
+          doctest::skip(slow_build)) {
+  constexpr int devices = 20'000;
+  Machine machine;
+  Run run(machine);
+  std::vector<std::uint64_t> charges;
+  for (int turn = 0; turn < 6; ++turn) {
+    machine.pass(1s);
+    for (int device = 0; device < devices; ++device) {
+      send_ten_fields(run, device, turn);
+    }
+    const std::uint64_t before = run.snapshots.status().bytes_written;
+    REQUIRE(run.request());
+    charges.push_back(run.snapshots.status().bytes_written - before);
+  }
+  REQUIRE(query(machine.file(), "SELECT min(number) > 1 FROM log") == Lines{"1"});
+  const auto [least, most] = std::ranges::minmax(charges);
+  CHECK(most <= least * 3 / 2);
+}
+
 TEST_CASE("the file shrinks when the fleet does") {
   Machine machine;
   Run run(machine);
