@@ -28,7 +28,7 @@ pageSuite("what the page claims", () => {
     assert.equal(await page.locator(".masthead .badge").innerText(), "was online");
     assert.equal(await page.locator(".outlook").innerText(), "not confirmed");
     assert.match(await page.title(), /^\(not live\)/);
-    await page.getByRole("link", { name: "Overview" }).click();
+    await page.getByRole("link", { name: "Overview", exact: true }).click();
     await sees(page, "h1", "The present state is unknown");
     await page.goBack();
 
@@ -189,7 +189,7 @@ pageSuite("what the page claims", () => {
       await page.goto("about:blank");
       await page.goto(deviceUrl(site.url, "lab/tank"));
       await sees(page, ".reading .age", /^3 h ago$/);
-      await page.getByRole("link", { name: "Messages" }).click();
+      await page.getByRole("link", { name: "Messages", exact: true }).click();
       await sees(page, ".rejects .when", /^\d+ s ago$/);
     }
   });

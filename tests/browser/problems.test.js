@@ -80,7 +80,7 @@ pageSuite("problems and alerts", () => {
       await page.goto(deviceUrl(site.url, "zigbee2mqtt/Hall lamp"));
       await sees(page, ".facts", "still learning");
 
-      await page.getByRole("link", { name: "History" }).click();
+      await page.getByRole("link", { name: "History", exact: true }).click();
       await sees(page, ".unreliable li", /Well pump.*1 outage.*% up/);
       await sees(page, ".outages li", /yard\/gate.*announced as offline.*so far/);
       await page.locator(".unreliable a", { hasText: "Well pump" }).click();

@@ -52,7 +52,7 @@ async function visitOddIds(page, site) {
     await site.patch(id, { index });
   }
   for (const [index, id] of ODD_IDS.entries()) {
-    await page.getByRole("link", { name: "Devices" }).click();
+    await page.getByRole("link", { name: "Devices", exact: true }).click();
     await page.locator(".device-link", { hasText: id }).click();
     await sees(page, ".reading .value", String(index));
     assert.equal(await page.locator("h1").textContent(), id);
