@@ -1,5 +1,6 @@
 #include "gateway/app/gateway.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <random>
@@ -18,6 +19,9 @@ namespace edgestate {
 namespace {
 
 constexpr Duration tick_period{100};
+/// The tick of a gateway with nothing to do. It cannot stop, as the kernel does not tell when the
+/// clock becomes synchronised. Work that may be this late needs no place in `next_due`.
+constexpr Duration idle_tick_period{1000};
 /// For this long after a start, not having reached the broker yet raises no alert.
 constexpr Duration first_connection_allowance = std::chrono::seconds{5};
 
@@ -166,6 +170,10 @@ void Gateway::on_unconfirmed(const DeviceView& device, std::span<const std::stri
 }
 
 void Gateway::on_message(const Message& message) {
+  // The first message after an idle second must not be dated by a clock that was set meanwhile.
+  if (message.arrived > clock_refreshed_ + tick_period) {
+    refresh_clock(boot_now());
+  }
   if (message.replayed && retained_->contains(message.topic)) {
     summaries_->notice_retained(message.topic);
   }
@@ -189,8 +197,8 @@ void Gateway::on_memory(const LinkMemory& memory) {
 }
 
 void Gateway::tick() {
-  loop_.after(tick_period, [this] { tick(); });
-  clock_.refresh();
+  const BootTime began = boot_now();
+  refresh_clock(began);
   work();
   const SnapshotStatus snapshot = snapshots_.status();
   ingest_.set_awaiting_clock(snapshot.awaiting_clock);
@@ -199,6 +207,22 @@ void Gateway::tick() {
   snapshot_log_.report(snapshot);
   report_health(snapshot);
   service_manager_.keep_alive(boot_now());
+
+  const BootTime soonest = began + tick_period;
+  const BootTime latest = std::clamp(next_due(), soonest, began + idle_tick_period);
+  const BootTime now = boot_now();
+  loop_.after_rest(soonest - now, latest - now, [this] { tick(); });
+}
+
+BootTime Gateway::next_due() const {
+  return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()),
+                   notifier_->next_due(), history_->next_due(), snapshots_.next_due(),
+                   control_->next_due(), service_manager_.next_due()});
+}
+
+void Gateway::refresh_clock(BootTime now) {
+  clock_.refresh();
+  clock_refreshed_ = now;
 }
 
 void Gateway::report_health(const SnapshotStatus& snapshot) {

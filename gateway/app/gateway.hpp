@@ -60,6 +60,8 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   void drop_topic(std::string_view topic) override { link_->drop_topic(topic); }
 
   void tick();
+  BootTime next_due() const;
+  void refresh_clock(BootTime now);
   void report_health(const SnapshotStatus& snapshot);
   void work();
   void work_soon();
@@ -94,6 +96,7 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   std::optional<RetainedTopics> retained_;
   std::optional<Link> link_;
 
+  BootTime clock_refreshed_;
   bool broker_reached_ = false;
   bool work_posted_ = false;
   bool reloading_ = false;

@@ -20,6 +20,7 @@ class ServiceManager {
   void stopping() const;
   /// Feeds the watchdog when that is due. Call it often, from the thread that must not hang.
   void keep_alive(BootTime now);
+  BootTime next_due() const { return watchdog_period_ ? next_watchdog_ : BootTime::max(); }
 
  private:
   void notify(std::string_view state) const;

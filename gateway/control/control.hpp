@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "gateway/control/desired_state.hpp"
 #include "gateway/control/disk.hpp"
 #include "gateway/control/environment.hpp"
@@ -22,12 +24,13 @@ class Control {
   control::Leases& leases() { return leases_; }
   control::DesiredState& desired() { return desired_; }
 
-  /// Does a slice of due work, and returns whether more is due. Call it every 100 ms, after `wake`,
-  /// and again soon while it returns true.
+  /// Does a slice of due work, and returns whether more is due. Call it at `next_due`, after
+  /// `wake`, and again soon while it returns true.
   bool step() {
     leases_.step();
     return desired_.step();
   }
+  BootTime next_due() const { return std::min(leases_.next_due(), desired_.next_due()); }
 
  private:
   control::Environment environment_;

@@ -196,6 +196,14 @@ void DesiredState::resend_all() {
   visit_all();
 }
 
+BootTime DesiredState::next_due() const {
+  if (round_after_) {
+    return BootTime::min();
+  }
+  const BootTime visit = visits_.empty() ? BootTime::max() : visits_.begin()->first;
+  return bridge_resends_.empty() ? visit : std::min(visit, bridge_resends_.begin()->first);
+}
+
 bool DesiredState::step() {
   const bool was_synchronised = std::exchange(clock_synchronised_, environment_.clock.synchronised);
   if (clock_synchronised_ && !was_synchronised) {

@@ -51,6 +51,7 @@ class DesiredState : public ChangeListener {
 
   /// Does a slice of due work, and returns whether more is due.
   bool step();
+  BootTime next_due() const;
 
   void on_update(const DeviceView& device, std::span<const FieldChange> fields) override;
   void on_status(const DeviceView& device) override;

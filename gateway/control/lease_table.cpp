@@ -43,7 +43,7 @@ Lease* LeaseTable::by_device(std::string_view device) {
 }
 
 Lease* LeaseTable::first_ended(BootTime now) {
-  return ends_.empty() || ends_.begin()->first > now ? nullptr : by_fence(ends_.begin()->second);
+  return ends_.empty() || first_end() > now ? nullptr : by_fence(ends_.begin()->second);
 }
 
 Lease& LeaseTable::add(std::string_view id, const LeaseRequest& request) {

@@ -38,6 +38,8 @@ class LeaseTable {
   Lease* by_device(std::string_view device);
   Lease* first_ended(BootTime now);
 
+  BootTime first_end() const { return ends_.empty() ? BootTime::max() : ends_.begin()->first; }
+
   /// By fence.
   const std::map<std::uint64_t, Lease>& all() const { return leases_; }
   std::size_t leased_devices() const { return fence_of_device_.size(); }

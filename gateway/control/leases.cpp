@@ -173,6 +173,10 @@ std::vector<LeaseSummary> Leases::list() {
   return summaries;
 }
 
+BootTime Leases::next_due() const {
+  return std::min({table_.first_end(), paused_until_.value_or(BootTime::max()), queue_due_});
+}
+
 void Leases::step() {
   const BootTime now = environment_.now();
   while (const Lease* lease = table_.first_ended(now)) {

@@ -79,6 +79,7 @@ class Leases {
 
   /// Ends the leases and waits whose time is up.
   void step();
+  BootTime next_due() const;
 
  private:
   struct Waiter {

@@ -1,6 +1,7 @@
 #include "gateway/core/loop.hpp"
 
 #include <list>
+#include <optional>
 #include <utility>
 
 #include <boost/asio/io_context.hpp>
@@ -10,6 +11,8 @@
 
 namespace edgestate {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 void await_signal(boost::asio::signal_set& signals, const Loop::Task& task) {
   signals.async_wait([&signals, task](const boost::system::error_code& error, int /*signal*/) {
@@ -25,6 +28,25 @@ void await_signal(boost::asio::signal_set& signals, const Loop::Task& task) {
 struct Loop::Impl {
   boost::asio::io_context context{1};
   std::list<boost::asio::signal_set> signals;
+
+  /// Replaces any earlier wait of `rest_timer`.
+  void rest_until(Clock::time_point end) {
+    rest_timer.expires_at(end);
+    rest_timer.async_wait([this](const boost::system::error_code& error) {
+      if (!error && after_rest) {
+        early_end.reset();
+        std::exchange(after_rest, nullptr)();
+        rest_just_began = true;
+      }
+    });
+  }
+
+  boost::asio::steady_timer rest_timer{context};
+  Task after_rest;
+  /// When the rest ends if something disturbs it.
+  std::optional<Clock::time_point> early_end;
+  /// The last handler was the one that began the rest, which is no disturbance.
+  bool rest_just_began = false;
 };
 
 Loop::Loop() : impl_(std::make_unique<Impl>()) {}
@@ -32,7 +54,11 @@ Loop::Loop() : impl_(std::make_unique<Impl>()) {}
 Loop::~Loop() = default;
 
 void Loop::run() {
-  impl_->context.run();
+  while (impl_->context.run_one() > 0) {
+    if (!std::exchange(impl_->rest_just_began, false) && impl_->early_end) {
+      impl_->rest_until(*std::exchange(impl_->early_end, std::nullopt));
+    }
+  }
 }
 
 void Loop::stop() {
@@ -50,6 +76,13 @@ void Loop::after(Duration delay, Task task) {
       task();
     }
   });
+}
+
+void Loop::after_rest(Duration shortest, Duration longest, Task task) {
+  const Clock::time_point now = Clock::now();
+  impl_->after_rest = std::move(task);
+  impl_->early_end = shortest < longest ? std::optional(now + shortest) : std::nullopt;
+  impl_->rest_until(now + longest);
 }
 
 void Loop::on_signal(int signal, const Task& task) {

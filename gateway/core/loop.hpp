@@ -27,6 +27,9 @@ class Loop {
   /// Runs the task after what is already waiting. The only call that other threads may make.
   void post(Task task);
   void after(Duration delay, Task task);
+  /// Runs the task after `longest`, or after `shortest` if the loop handles anything meanwhile.
+  /// Only one such task can wait.
+  void after_rest(Duration shortest, Duration longest, Task task);
   void on_signal(int signal, const Task& task);
 
   boost::asio::io_context& context();

@@ -20,8 +20,8 @@ class Decoder {
 
   /// May throw `Rejection`.
   virtual Verdict decode(Decoding& message) = 0;
-  /// Called about every 100 ms while the broker is connected, for a source that asks its devices
-  /// for something. `context` has the time and the source's name and base, but no message.
+  /// Called one to ten times a second while the broker is connected, for a source that asks its
+  /// devices for something. `context` has the time and the source's name and base, but no message.
   virtual void step(Decoding& /*context*/) {}
   /// Something the user could do to get more from this source, going by its messages so far.
   virtual std::string advice() const { return {}; }

@@ -58,7 +58,7 @@ class Ingest {
 
   /// Text in the result lasts until the next `reconfigure`.
   decode::Routed take(const Message& message);
-  /// Lets sources ask their devices for state. Call it about every 100 ms.
+  /// Lets sources ask their devices for state. Call it at least once a second.
   void step(BootTime now);
   /// Applies a JSON object as a live `native` message, creating the device. It is not counted.
   std::optional<PatchFailure> patch(std::string_view id, std::string_view body, BootTime now);

@@ -213,7 +213,8 @@ class Link::Impl : private SessionOwner {
       } else if (stopping) {
         return;
       } else if (!subscribed) {
-        outbox.wait(review_period);
+        const Duration until_due = session.next_due() - boot_now();
+        outbox.wait(until_due < Duration::zero() ? review_period : until_due);
       }
     }
   }

@@ -22,14 +22,16 @@ void Probe::ask(mqtt::async_client& client) {
 }
 
 void Probe::ask_if_due(mqtt::async_client& client) {
-  const State current = state();
-  const BootTime due =
-      std::max(current.last_asked.sent + probe_period, current.answered_at + pause_after_answer);
   // Mosquitto drops answers too when its queue is full, which it is only while messages flow.
   const bool may_be_lost = receiver_.messages() != messages_when_asked_;
-  if (boot_now() >= due && (!current.is_open() || may_be_lost)) {
+  if (boot_now() >= next_due() && (!state().is_open() || may_be_lost)) {
     ask(client);
   }
+}
+
+BootTime Probe::next_due() const {
+  const State current = state();
+  return std::max(current.last_asked.sent + probe_period, current.answered_at + pause_after_answer);
 }
 
 void Probe::wait(Duration length) {

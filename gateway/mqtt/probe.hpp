@@ -37,6 +37,8 @@ class Probe : private mqtt::iaction_listener {
 
   void ask(mqtt::async_client& client);
   void ask_if_due(mqtt::async_client& client);
+  /// In the past while an answer is overdue.
+  BootTime next_due() const;
   /// Returns early once no question is open.
   void wait(Duration length);
   State state() const;

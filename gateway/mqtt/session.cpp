@@ -183,6 +183,10 @@ class Session::Impl {
     }
   }
 
+  BootTime next_due() const {
+    return unsettled_.empty() ? probe_.next_due() : unsettled_.front().sent;
+  }
+
   void disconnect() {
     settle_down_to(0);
     const mqtt::token_ptr token = client_.disconnect();
@@ -390,6 +394,10 @@ void Session::round_trip(Duration patience) {
 
 void Session::keep_up() {
   impl_->keep_up();
+}
+
+BootTime Session::next_due() const {
+  return impl_->next_due();
 }
 
 void Session::disconnect() {

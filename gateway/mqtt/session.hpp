@@ -81,6 +81,9 @@ class Session {
   void round_trip(Duration patience = forever);
   /// Probes the broker when that is due, and throws if the connection has ended. Call it often.
   void keep_up();
+  /// When `keep_up` next has work. In the past while the broker owes an answer to a publish, or is
+  /// late with one to a probe.
+  BootTime next_due() const;
   /// Waits for what was published, and leaves without setting off the last will.
   void disconnect();
 

@@ -151,6 +151,13 @@ void Notifier::finish(BootTime now) {
   write_records();
 }
 
+BootTime Notifier::next_due() const {
+  const bool is_busy = std::ranges::any_of(channels_, [](const Channel& channel) {
+    return channel.attempt.valid() || channel.outbox.waiting() > 0;
+  });
+  return is_busy ? BootTime::min() : BootTime::max();
+}
+
 void Notifier::time_reminders(BootTime now) {
   if (alerts_.firing_count() == 0 || options_.repeat == Duration{} || channels_.empty()) {
     if (std::exchange(reminded_, std::nullopt)) {

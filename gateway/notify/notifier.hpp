@@ -35,9 +35,11 @@ class Notifier : private AlertListener {
   /// A target that stays keeps its outbox. A new one is told what fires now.
   void reconfigure(const NotifyOptions& options, BootTime now);
 
-  /// Call it every 100 ms. After alerts change, call it before the snapshotter's next step, so that
-  /// an alert is never saved without its outbox entry.
+  /// Call it at least once a second. After alerts change, call it before the snapshotter's next
+  /// step, so that an alert is never saved without its outbox entry.
   void step(BootTime now);
+  /// In the past while a notification waits or is being sent, as `step` must then poll.
+  BootTime next_due() const;
   /// Waits a moment for the requests under way, so that a restart does not repeat them.
   void finish(BootTime now);
 

@@ -38,7 +38,7 @@ class Registry : private ChangeListener {
   /// in force and is saved later. Throws `control::Refusal`, having changed nothing.
   void set(std::string_view id, const registry::Entry& entry, BootTime now, Snapshotter::Done done);
 
-  /// Does a slice of due work, and returns whether more is due. Call it every 100 ms.
+  /// Does a slice of due work, and returns whether more is due. Call it at least once a second.
   bool step(BootTime now);
 
  private:

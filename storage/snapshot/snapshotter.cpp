@@ -97,6 +97,8 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     return false;
   }
 
+  BootTime next_due() const { return phase_ == Phase::idle ? next_due_ : started_; }
+
   void request(Done done) {
     snapshot_requested_ = true;
     save_records(std::move(done));
@@ -424,6 +426,10 @@ RestoreReport Snapshotter::restore(const ClockState& clock, BootTime now) {
 
 bool Snapshotter::step(const ClockState& clock, BootTime now) {
   return impl_->step(clock, now);
+}
+
+BootTime Snapshotter::next_due() const {
+  return impl_->next_due();
 }
 
 void Snapshotter::request(Done done) {

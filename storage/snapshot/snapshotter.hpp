@@ -83,6 +83,8 @@ class Snapshotter {
   /// 100 ms, after `wake`, and again soon while it returns true. It also gives restored readings
   /// their ages once the clock is synchronised.
   bool step(const ClockState& clock, BootTime now);
+  /// When the next timed snapshot may start. In the past while one is under way.
+  BootTime next_due() const;
 
   /// Asks for a snapshot now, and calls `wake`. `step` calls `done` once all that was applied
   /// before this call is on disk, or cannot be.

@@ -1,0 +1,1 @@
+edgestate_unit_tests(edgestate_core)
