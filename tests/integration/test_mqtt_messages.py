@@ -88,12 +88,14 @@ def test_busy_devices_survive_a_flood_of_new_ones(start_gateway):
         fields = {"padding": "x" * 200}
         return [(f"devices/flood/{batch}-{n}/state", fields) for n in range(200)]
 
-    # Use is stamped in whole seconds, so each batch waits for its share of one.
+    # Use is stamped in whole seconds, and the busy devices tie with all that came in their second.
+    # So the batches are paced to keep those a small part of the store.
     for batch in range(28):
         gateway.feed_many(busy + flood(batch))
-        store = gateway.stats()["store"]
+        stats = gateway.stats()
+        store = stats["store"]
         assert store["used_bytes"] <= store["max_bytes"] == MIB
-        wait_for(lambda: gateway.stats()["uptime_s"] > batch * 0.2)
+        wait_for(lambda: gateway.stats()["uptime_s"] > stats["uptime_s"] + 0.3)
 
     assert store["evicted"] > 1000
     # One that was evicted and then came back would have lost its first reading.
