@@ -19,8 +19,8 @@ namespace edgestate {
 namespace {
 
 constexpr Duration tick_period{100};
-/// The tick of a gateway with nothing to do. It cannot stop, as the kernel does not tell when the
-/// clock becomes synchronised. Work that may be this late needs no place in `next_due`.
+/// Even an idle gateway must tick, to poll whether the clock has become synchronised. Work that may
+/// be this late needs no place in `next_due`.
 constexpr Duration idle_tick_period{1000};
 /// For this long after a start, not having reached the broker yet raises no alert.
 constexpr Duration first_connection_allowance = std::chrono::seconds{5};
@@ -170,7 +170,7 @@ void Gateway::on_unconfirmed(const DeviceView& device, std::span<const std::stri
 }
 
 void Gateway::on_message(const Message& message) {
-  // The first message after an idle second must not be dated by a clock that was set meanwhile.
+  // The wall clock may have been set while the loop rested, so read it before dating this message.
   if (message.arrived > clock_refreshed_ + tick_period) {
     refresh_clock(boot_now());
   }
@@ -217,7 +217,7 @@ void Gateway::tick() {
 BootTime Gateway::next_due() const {
   return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()),
                    notifier_->next_due(), history_->next_due(), snapshots_.next_due(),
-                   control_->next_due(), service_manager_.next_due()});
+                   control_->next_due(), ingest_.next_due(), service_manager_.next_due()});
 }
 
 void Gateway::refresh_clock(BootTime now) {

@@ -43,9 +43,9 @@ struct Loop::Impl {
 
   boost::asio::steady_timer rest_timer{context};
   Task after_rest;
-  /// When the rest ends if something disturbs it.
+  /// When the rest ends if the loop handles anything else meanwhile.
   std::optional<Clock::time_point> early_end;
-  /// The last handler was the one that began the rest, which is no disturbance.
+  /// Set by the timer's own handler, so that `run` does not count it as activity.
   bool rest_just_began = false;
 };
 

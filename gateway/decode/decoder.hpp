@@ -20,9 +20,11 @@ class Decoder {
 
   /// May throw `Rejection`.
   virtual Verdict decode(Decoding& message) = 0;
-  /// Called one to ten times a second while the broker is connected, for a source that asks its
-  /// devices for something. `context` has the time and the source's name and base, but no message.
+  /// Called once a second while the broker is connected, for a source that asks its devices for
+  /// something. `context` has the time and the source's name and base, but no message.
   virtual void step(Decoding& /*context*/) {}
+  /// While this is true, `step` is called ten times a second.
+  virtual bool is_busy() const { return false; }
   /// Something the user could do to get more from this source, going by its messages so far.
   virtual std::string advice() const { return {}; }
   /// The topic is relative to the source's base. `name` is the device's id without the source's

@@ -235,6 +235,11 @@ void Router::step(BootTime now) {
   }
 }
 
+bool Router::is_busy() const {
+  return std::ranges::any_of(impl_->sources,
+                             [](const RunningSource& source) { return source.decoder->is_busy(); });
+}
+
 Verdict Router::patch(std::string_view id, std::string_view body, BootTime now) {
   Decoding& decoding = impl_->decoding;
   const Message message{.payload = body, .arrived = now};

@@ -59,6 +59,7 @@ class Router {
   Routed take(const Message& message);
   /// Gives each source its `Decoder::step`.
   void step(BootTime now);
+  bool is_busy() const;
   /// Applies a JSON object as the native preset's state topic does, and creates the device.
   Verdict patch(std::string_view id, std::string_view body, BootTime now);
 

@@ -101,6 +101,10 @@ void Ingest::step(BootTime now) {
   }
 }
 
+BootTime Ingest::next_due() const {
+  return impl_->broker_connected && impl_->router->is_busy() ? BootTime::min() : BootTime::max();
+}
+
 std::optional<PatchFailure> Ingest::patch(std::string_view id, std::string_view body,
                                           BootTime now) {
   const Verdict verdict = impl_->router->patch(id, body, now);

@@ -60,6 +60,8 @@ class Ingest {
   decode::Routed take(const Message& message);
   /// Lets sources ask their devices for state. Call it at least once a second.
   void step(BootTime now);
+  /// In the past while a source has more devices to ask.
+  BootTime next_due() const;
   /// Applies a JSON object as a live `native` message, creating the device. It is not counted.
   std::optional<PatchFailure> patch(std::string_view id, std::string_view body, BootTime now);
 

@@ -214,7 +214,7 @@ class Link::Impl : private SessionOwner {
         return;
       } else if (!subscribed) {
         const Duration until_due = session.next_due() - boot_now();
-        outbox.wait(until_due < Duration::zero() ? review_period : until_due);
+        outbox.wait(until_due <= Duration::zero() ? review_period : until_due);
       }
     }
   }

@@ -100,7 +100,7 @@ class Store {
             const std::function<bool(const DeviceView&)>& visit) const;
 
   /// Does a slice of due work: expiry, regrouping, eviction down to a lowered cap. Returns whether
-  /// more is due. Call it every 100 ms, and again soon while it returns true.
+  /// more is due. Call it every 100 ms, or at `next_due`, and again soon while it returns true.
   bool maintain(BootTime now);
   /// No call of `maintain` has work before this time, unless the store changes meanwhile.
   BootTime next_due() const;

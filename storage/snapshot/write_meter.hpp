@@ -10,8 +10,8 @@
 namespace edgestate::snapshot {
 
 /// Estimates the bytes that reach the disk. The kernel writes whole 4 KiB pages, each once for a
-/// sync, however often it changed before. SQLite does go back: before it commits a large
-/// transaction, it may rewrite the header of every frame in the WAL.
+/// sync, unless it is short of memory and flushes early. SQLite may write a page twice before a
+/// sync: in a large transaction it rewrites the header of every frame in the WAL.
 class WriteMeter {
  public:
   /// Call it for every change, in order.

@@ -89,6 +89,8 @@ class SparkplugDecoder : public Decoder {
     }
   }
 
+  bool is_busy() const override { return rebirths_.has_more_to_ask(); }
+
   std::string advice() const override {
     if (skipped_aliases_ == 0) {
       return {};

@@ -269,7 +269,8 @@ Contents Draft::encode(std::size_t room_in_cell) {
   if (needs_settling_) {
     unpack_all();
   }
-  // Segments are cut anew only for a new field. Otherwise deleting a field could take more memory.
+  // Segments are cut anew only for a new field. Expiry deletes fields without making room first, so
+  // a deletion must never take more memory.
   const std::size_t entries = readings_ + notes_;
   const bool keeps_segments = was_segmented_ && !has_new_slots_ && entries > 0;
   if (!keeps_segments && entries <= room_in_cell) {

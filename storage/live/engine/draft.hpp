@@ -36,7 +36,7 @@ class Draft {
     /// Text that is still to be put in a blob, and the blob that the stored record has.
     std::string_view new_blob;
     TextId old_blob;
-    /// The blob of the segment that it came from, if it did.
+    /// The segment that it was unpacked from; `no_text` if it is new or was in the cell.
     TextId segment;
 
     bool is_reading() const { return !erased && !entry.value.is_note(); }

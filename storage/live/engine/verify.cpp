@@ -98,7 +98,7 @@ class Audit {
     }
   }
 
-  /// Both return the cost.
+  /// Adds the blobs' cells to `blob_cells_`, and returns their cost in bytes.
   std::uint64_t count_segments(const SegmentedBody& body) {
     Directory directory;
     directory.load(state_.texts, body);

@@ -52,7 +52,11 @@ TEST_CASE("sparkplug: after a restart, each known node is asked without waiting 
   }
   CHECK(sent(rig, 2s).empty());
   rig.restart();
-  CHECK(sent(rig, 5min) == "spBv1.0/g/NCMD/one* spBv1.0/g/NCMD/two*");
+  CHECK(sent(rig, 100ms) == "spBv1.0/g/NCMD/one*");
+  // Otherwise an idle gateway would ask only one node a second.
+  CHECK(rig.ingest.next_due() <= rig.now);
+  CHECK(sent(rig, 5min) == "spBv1.0/g/NCMD/two*");
+  CHECK(rig.ingest.next_due() == BootTime::max());
 }
 
 TEST_CASE("victron: keep-alives go out only when asked for, and ask for all after a gap") {

@@ -18,6 +18,7 @@ class Rebirths {
  public:
   /// After a restart or an outage, asks one known node at each call.
   void step(Decoding& context);
+  bool has_more_to_ask() const { return !next_to_ask_.empty(); }
   /// Returns false if it is too soon to ask.
   bool ask(Decoding& message, std::string_view node);
 
