@@ -1,14 +1,19 @@
 #!/usr/bin/env bash
 # Runs all the fuzz targets, or the named ones, for a minute each:
-# fuzz.sh [TARGET...] [LIBFUZZER_OPTION...]
+# fuzz.sh [--quick] [TARGET...] [LIBFUZZER_OPTION...]
+# --quick is a short, seeded run of an unoptimised build, which compiles in a third of the time.
 
 # shellcheck source=scripts/lib/common.sh
 source "$(dirname "$0")/lib/common.sh"
 
 targets=()
 options=()
+cmake_options=()
 for argument in "$@"; do
-  if [[ $argument == -* ]]; then
+  if [[ $argument == --quick ]]; then
+    options+=(-seed=1 -runs=20000 -max_total_time=20)
+    cmake_options+=("-DCMAKE_CXX_FLAGS_DEBUG=-O0 -g1 -D_GLIBCXX_ASSERTIONS")
+  elif [[ $argument == -* ]]; then
     options+=("$argument")
   elif [[ -f $root/tests/fuzz/$argument.cpp ]]; then
     targets+=("$argument")
@@ -19,8 +24,8 @@ done
 ((${#targets[@]} > 0)) || mapfile -t targets < <(basename -s .cpp "$root"/tests/fuzz/*.cpp)
 folder=$(build_folder fuzz)
 
-install_packages build fuzz
-configure fuzz -DCMAKE_CXX_COMPILER="$(command -v clang++-16 || command -v clang++)"
+install_packages build sanitizers
+CXX=$(llvm_tool clang++) configure fuzz "${cmake_options[@]}"
 build fuzz --target "${targets[@]/#/fuzz_}"
 
 export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}

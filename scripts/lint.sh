@@ -16,11 +16,6 @@ on_files() {
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 "${@:2}"
 }
 
-# The version that scripts/packages/lint.txt prefers, or else the system's own.
-llvm_tool() {
-  command -v "$1-16" || command -v "$1"
-}
-
 check_format() {
   on_files '*.cpp' '*.hpp' '*.c' '*.h' -- "$(llvm_tool clang-format)" --dry-run --Werror
 }

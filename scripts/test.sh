@@ -13,11 +13,18 @@ folder=$(build_folder "$preset")
 
 install_packages build test
 "$root/scripts/peers.sh"
-configure "$preset" -DEDGESTATE_TESTS=ON
+if [[ $preset == release ]]; then
+  configure release -DEDGESTATE_TESTS=ON
+else
+  # Clang compiles instrumented code in half of GCC's time.
+  install_packages sanitizers
+  CXX=$(llvm_tool clang++) configure "$preset"
+fi
 
 export UBSAN_OPTIONS=${UBSAN_OPTIONS-print_stacktrace=1}
 if [[ $preset == tsan ]]; then
-  # Only what the integration tests run: nearly all the unit tests have a single thread.
+  # Nearly all the unit tests have a single thread, and so has a replay.
+  set -- --ignore=test_replay.py "$@"
   build "$preset" --target edgestate linux_sensor
 else
   build "$preset"

@@ -77,6 +77,11 @@ job_count() {
   echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$((jobs < 1 ? 1 : jobs < cores ? jobs : cores))}"
 }
 
+# The version that scripts/packages/ prefers, or else the system's own.
+llvm_tool() {
+  command -v "$1-16" || command -v "$1"
+}
+
 # The folder that CMakePresets.json gives a preset.
 build_folder() {
   if [[ $1 == release ]]; then

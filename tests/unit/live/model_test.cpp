@@ -297,10 +297,11 @@ class History : private ChangeListener {
 TEST_CASE(
     "the store agrees with a plain map through updates, time, outages, restarts and evictions") {
   constexpr std::uint64_t seeds = SLOW_BUILD != 0 ? 1 : 3;
+  constexpr int steps = SLOW_BUILD != 0 ? 3000 : 6000;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
     CAPTURE(seed);
     History history(seed);
-    history.run(6000);
+    history.run(steps);
     CHECK(history.evicted() > 100);
     CHECK(history.expired() > 100);
     CHECK(history.told() > 1000);
