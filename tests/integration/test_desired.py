@@ -136,6 +136,8 @@ def test_a_command_is_sent_again_when_its_device_comes_online(
     mqtt.subscribe(command)
     gateway.feed(state, {"state": "OFF"})
     desire(gateway, device, {"state": "ON"})
+    # A command that has not left yet would be merged with the next.
+    wait_commands(mqtt, command, 1)
     desire(gateway, device, {"level": 5})
     wait_commands(mqtt, command, 2)
     gateway.feed(state, {"state": "OFF", "level": 1})

@@ -167,6 +167,9 @@ def test_unread_event_streams_share_one_buffer(gateway, dial):
 
 
 def test_clients_that_leave_free_their_connections(gateway):
+    # The first snapshot opens files, which would look like sockets left open.
+    gateway.feed("devices/g/a/state", {"t": 1})
+    gateway.snapshot()
     before = gateway.open_files()
     for _ in range(300):
         with EventStream(gateway):

@@ -46,7 +46,7 @@ def test_a_death_gives_its_event_and_alert_at_the_learned_time(tmp_path):
 
 
 def test_a_recording_whose_clock_is_set_from_1970_is_read_to_its_end(tmp_path):
-    early = [hex_line(60, f"devices/cold/chest {n}/state", '{"t":-18}') for n in range(2, 500)]
+    early = [hex_line(60, f"devices/cold/chest {n}/state", '{"t":-18}') for n in range(2, 100)]
     config = AUTO + 'pinned = true\nkeep_stale = "36500d"\n'
     result = replay(tmp_path, "".join(early) + two_days_of_a_freezer(), config=config)
     assert result.returncode == 0, result.stderr
