@@ -4,14 +4,18 @@ import statistics
 from typing import NamedTuple
 
 from .faults import CAPS_MIB
-from .rig import Rig
+from .rig import HISTORY_MIB, Rig
 
 MIB = 1 << 20
-# The program with its libraries, and its bounded queues and caches when all are full. The
-# alerts are one of those: so many newcomers fall silent that all 10,000 places are taken.
-MOST_BEYOND_THE_CAP = (32 + 12) * MIB
-# Three times the live data, plus what gathers while a full disk puts compaction off.
-MOST_ON_DISK = 3 * max(CAPS_MIB) * MIB + 16 * MIB
+# The program with its libraries, and its bounded queues and caches when all are full.
+PROGRAM_MIB = 32
+# So many newcomers fall silent that all 10,000 places for alerts are taken.
+ALERTS_MIB = 12
+# The default `history.max_memory`, and the 8 MiB of history that may wait for a failing disk.
+HISTORY_IN_MEMORY_MIB = 2 + 8
+MOST_BEYOND_THE_CAP = (PROGRAM_MIB + ALERTS_MIB + HISTORY_IN_MEMORY_MIB) * MIB
+# Three times the live data, the history, and what gathers while a full disk puts compaction off.
+MOST_ON_DISK = (3 * max(CAPS_MIB) + HISTORY_MIB + 16) * MIB
 MOST_GROWTH = 2 * MIB
 # A connection that the soak has just closed may not be closed in the gateway yet.
 MOST_FILES_GAINED = 2

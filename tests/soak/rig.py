@@ -17,12 +17,15 @@ from .traffic import DEAD_DEVICES, METERS, Traffic, dead_sensors
 BATCH_PERIOD_S = 0.1
 FIRST_TTL_S = 10
 FIRST_CAP_MIB = 4
+# The newcomers' outages fill this in a minute or two, and are trimmed from then on.
+HISTORY_MIB = 8
 
 
 def config(receiver: Receiver, ttl_s: int = FIRST_TTL_S, cap_mib: int = FIRST_CAP_MIB) -> str:
     return f"""
         store.max_memory = "{cap_mib}MiB"
         snapshot = {{ interval = "2s", max_write_per_day = "1000GiB" }}
+        history.max_disk = "{HISTORY_MIB}MiB"
 
         [[group]]
         name = "followed"
