@@ -30,18 +30,32 @@ check_python() {
       /usr/bin/python3 -m mypy --strict --cache-dir build/mypy
 }
 
+# Prints the path of a clang-tidy. From version 22 it skips system headers, which saves three
+# quarters of its time, so conda-forge's is preferred where there is micromamba.
+find_clang_tidy() {
+  local prefix=$root/build/tools/clang-tidy
+  if [[ ! -x $prefix/bin/clang-tidy ]] && command -v micromamba >/dev/null; then
+    say "Installing with micromamba, into $prefix: clang-tools"
+    micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge clang-tools=22.1 \
+      clang-22 >&2 || say "Could not install it; going on with Debian's clang-tidy."
+  fi
+  command -v "$prefix/bin/clang-tidy" || llvm_tool clang-tidy
+}
+
 # The compile commands name the unity sources, so a library's headers are parsed once a target.
 check_tidy() {
   install_packages build test
-  local folder log
+  local folder log tidy
   folder=$(build_folder tidy)
   log=$folder/clang-tidy.log
+  tidy=$(find_clang_tidy)
   configure release -B "$folder" -DEDGESTATE_TESTS=ON || return
   # Some sources are generated.
   build tidy --target edgestate_web
-  "$(llvm_tool run-clang-tidy)" -clang-tidy-binary "$(llvm_tool clang-tidy)" -p "$folder" \
-    -quiet -j "$(job_count)" -extra-arg=-Wno-error >"$log" 2>&1 && return
-  grep -v -e 'warnings\? generated' -e '^/usr/bin/clang-tidy' "$log"
+  jq -r '.[].file' "$folder/compile_commands.json" |
+    xargs -d '\n' -n 1 -P "$(job_count)" "$tidy" -p "$folder" -quiet -extra-arg=-Wno-error \
+      >"$log" 2>&1 && return
+  grep -v 'warnings\? generated' "$log"
   return 1
 }
 

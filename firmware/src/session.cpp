@@ -33,7 +33,7 @@ class Word {
   operator std::string_view() const { return {bytes_, sizeof bytes_}; }
 
  private:
-  char bytes_[2];
+  char bytes_[2];  // NOLINT(modernize-use-default-member-init): it depends on an argument
 };
 
 std::uint8_t byte_at(std::string_view bytes, std::size_t index) {

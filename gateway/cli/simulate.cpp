@@ -30,8 +30,8 @@ struct SimulateFlags {
 /// Publishes a fleet's messages at a steady rate, while there is a broker.
 class Simulation {
  public:
-  Simulation(LinkOptions options, std::size_t devices, double rate)
-      : fleet_(devices), rate_(rate), link_(loop_, std::move(options), {}, {}) {}
+  Simulation(const LinkOptions& options, std::size_t devices, double rate)
+      : fleet_(devices), rate_(rate), link_(loop_, options, {}, {}) {}
 
   /// Until SIGINT or SIGTERM.
   void run() {
@@ -119,7 +119,7 @@ int simulate(const SimulateFlags& flags) {
   options.qos = 0;
 
   spdlog::info("simulating {} devices at {} messages a second; Ctrl-C stops", devices, rate);
-  Simulation(std::move(options), static_cast<std::size_t>(devices), rate).run();
+  Simulation(options, static_cast<std::size_t>(devices), rate).run();
   return 0;
 }
 

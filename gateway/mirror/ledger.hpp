@@ -42,6 +42,7 @@ class Ledger {
   std::uint64_t fingerprint(std::string_view device) const;
 
   std::uint64_t seed_;
+  // NOLINTNEXTLINE(modernize-use-default-member-init): its first value is private to ledger.cpp
   std::size_t generation_size_;
   std::unique_ptr<Fingerprints> held_;
   std::unique_ptr<Fingerprints> retired_;

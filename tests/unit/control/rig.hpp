@@ -126,13 +126,13 @@ class Rig : private Persistence {
   }
 
   std::shared_ptr<Asked> ask(const control::LeaseRequest& request) {
-    return track([&](auto answer) { return leases().acquire(request, answer); });
+    return track([&](const auto& answer) { return leases().acquire(request, answer); });
   }
   std::shared_ptr<Asked> reenter(const std::string& id, const control::LeaseRequest& request = {}) {
-    return track([&](auto answer) { return leases().reenter(id, request, answer); });
+    return track([&](const auto& answer) { return leases().reenter(id, request, answer); });
   }
   std::shared_ptr<Asked> renew(const std::string& id, std::optional<Duration> ttl = {}) {
-    return track([&](auto answer) { return leases().renew(id, ttl, answer); });
+    return track([&](const auto& answer) { return leases().renew(id, ttl, answer); });
   }
   void release(const std::string& id) {
     leases().release(id, [] {});
