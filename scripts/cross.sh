@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Cross-builds for a Raspberry Pi, and runs the tests under QEMU:
 # cross.sh arm64|arm32 [--quick|--smoke] [PYTEST_OPTION...]
-# --quick runs only a sample of the integration tests. --smoke also leaves out the unit tests.
+# --quick runs only a sample of the integration tests. --smoke also leaves out the unit tests, and
+# optimises less, to compile sooner.
 
 # shellcheck source=scripts/lib/arm.sh
 source "$(dirname "$0")/lib/arm.sh"
@@ -16,10 +17,11 @@ fi
 install_packages test firmware
 "$root/scripts/peers.sh"
 make_sysroot
-configure "$target" -DEDGESTATE_TESTS=ON
 if [[ $depth == --smoke ]]; then
+  configure "$target" -DEDGESTATE_TESTS=ON "-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDEBUG"
   build "$target" --target edgestate linux_sensor
 else
+  configure "$target" -DEDGESTATE_TESTS=ON
   build "$target"
   ctest --test-dir "$folder" --parallel "$(job_count)" --output-on-failure --no-tests=error
 fi

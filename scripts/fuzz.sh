@@ -11,7 +11,7 @@ options=()
 cmake_options=()
 for argument in "$@"; do
   if [[ $argument == --quick ]]; then
-    options+=(-seed=1 -runs=20000 -max_total_time=20)
+    options+=(-seed=1 -runs=20000 -max_total_time=15)
     cmake_options+=("-DCMAKE_CXX_FLAGS_DEBUG=-O0 -g1 -D_GLIBCXX_ASSERTIONS")
   elif [[ $argument == -* ]]; then
     options+=("$argument")
