@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { rename, writeFile } from "node:fs/promises";
 
 import { deviceUrl, pageSuite, pageTest, sees, seesCount } from "./support/browser.js";
-import { findLibrary, waitFor } from "./support/processes.js";
+import { faketimeLibraries, waitFor } from "./support/processes.js";
 
 const DAY_MS = 86_400_000;
 
@@ -159,7 +159,7 @@ pageSuite("what the page claims", () => {
     await writeFile(file, "+0d");
     await site.gateway.stop();
     site.gateway.env = {
-      LD_PRELOAD: findLibrary("faketime/libfaketimeMT.so.1"),
+      LD_PRELOAD: faketimeLibraries(site.folder),
       FAKETIME_TIMESTAMP_FILE: file,
       FAKETIME_NO_CACHE: "1",
       FAKETIME_DONT_FAKE_MONOTONIC: "1",

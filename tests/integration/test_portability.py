@@ -1,6 +1,5 @@
 """What differs between machines: word size, the sign of char, page size and the range of time_t."""
 
-import glob
 import math
 import os
 import sys
@@ -11,6 +10,7 @@ import pytest
 
 from support import ROOT, free_port, program
 from support.certificates import Authority
+from support.faketime import faketime_variables
 
 pytestmark = pytest.mark.portability
 
@@ -80,11 +80,7 @@ def test_the_cap_holds_with_the_16_kb_pages_of_a_pi_5(start_gateway):
 def test_it_works_in_2040_with_tls(start_broker, start_gateway, monkeypatch, tmp_path):
     then = datetime(2040, 2, 29, 12, tzinfo=timezone.utc).timestamp()
     # The library acts on the emulator, so the program's own system calls get the date.
-    future = {
-        "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")[0],
-        "FAKETIME": f"{math.ceil(then - time.time()):+d}",
-        "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    }
+    future = {**faketime_variables(tmp_path), "FAKETIME": f"{math.ceil(then - time.time()):+d}"}
     with monkeypatch.context() as patch:
         for name, value in future.items():
             patch.setenv(name, value)

@@ -5,11 +5,11 @@ Reboots are in tests/unit/snapshot, on a made-up clock.
 
 import time
 from datetime import datetime
-from pathlib import Path
 
 import pytest
 
 from support import wait_for
+from support.faketime import faketime_variables
 from support.program import EMULATOR, PROGRAM
 
 BRIEF = '[[group]]\nname = "brief"\nttl = "200ms"\n'
@@ -28,10 +28,9 @@ class FakeDate:
         self._days = 0
         self.step_to(0)
         self.env = {
-            "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
+            **faketime_variables(folder),
             "FAKETIME_TIMESTAMP_FILE": str(self._file),
             "FAKETIME_NO_CACHE": "1",
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
         }
 
     def step_to(self, days):

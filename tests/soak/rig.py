@@ -1,13 +1,13 @@
 """A broker, a gateway and a publisher under steady load, with the checks that must always hold."""
 
 import contextlib
-import glob
 import itertools
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from support import Broker, Gateway, MqttClient, wait_for
+from support.faketime import faketime_variables
 from support.receiver import Receiver
 
 from .alerts import AlertCheck, alerts_config
@@ -68,11 +68,9 @@ class Rig:
 
         retained = f"persistence true\npersistence_location {folder}/\n"
         self.broker = Broker(folder / "broker", retained)
-        [faketime] = glob.glob("/usr/lib/*/faketime/libfaketimeMT.so.1")
         variables = {
             "EDGESTATE_DB": str(disk / "edgestate.db"),
-            "LD_PRELOAD": faketime,
-            "FAKETIME_DONT_FAKE_MONOTONIC": "1",
+            **faketime_variables(folder),
             "FAKETIME_TIMESTAMP_FILE": str(self._date_file),
             "FAKETIME_CACHE_DURATION": "1",
         }

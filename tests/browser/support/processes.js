@@ -1,10 +1,11 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import net from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 
 /** Long enough for a sanitizer on a loaded machine. Only a failing test waits it out. */
 export const TIMEOUT_MS = 60_000;
@@ -35,6 +36,18 @@ export function findProgram(name) {
     throw new Error(`${name} is not installed`);
   }
   return found;
+}
+
+/**
+ * What LD_PRELOAD needs to move a process's date and leave its timers alone.
+ * @param {string} folder Takes a small library.
+ * @returns {string}
+ */
+export function faketimeLibraries(folder) {
+  const source = fileURLToPath(new URL("../../integration/support/real_timers.c", import.meta.url));
+  const realTimers = path.join(folder, "real_timers.so");
+  execFileSync("cc", ["-shared", "-fPIC", "-o", realTimers, source]);
+  return `${realTimers}:${findLibrary("faketime/libfaketimeMT.so.1")}`;
 }
 
 /**
