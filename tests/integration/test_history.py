@@ -83,7 +83,7 @@ def test_a_silence_and_a_lost_broker(start_gateway, broker):
     (lost,) = wait_for(lambda: outages(gateway, kind="broker"), "the broker's outage")
     assert lost["to"] is None
     broker.start()
-    gateway.wait_healthy()
+    wait_for(lambda: gateway.stats()["mqtt"]["reconnects"] == 1, "the link to return")
     gateway.feed("devices/w/a/state", {"n": 2})
     assert [outage["kind"] for outage in outages(gateway)] == ["broker", "device"]
     chart = get(gateway, "history/w/a", field="n")

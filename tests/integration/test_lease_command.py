@@ -34,6 +34,7 @@ def leasing(gateway, script, ttl="1m"):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
+        start_new_session=True,  # For the reason that `run` gives.
     ) as process:
         try:
             yield process, process.stdout.readline().split()

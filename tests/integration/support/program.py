@@ -51,6 +51,9 @@ def run(
         encoding="utf-8",
         errors="backslashreplace",
         timeout=timeout,
+        # When a leased command ends, its process group can become orphaned. The kernel then sends
+        # SIGHUP and SIGCONT to that group, which must not hold what other tests have frozen.
+        start_new_session=True,
     )
     assert_no_sanitizer_report(result.stderr)
     return result
