@@ -62,6 +62,7 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   void tick();
   BootTime next_due() const;
   void refresh_clock(BootTime now);
+  void trim_heap(BootTime now);
   void report_health(const SnapshotStatus& snapshot);
   void work();
   void work_soon();
@@ -97,6 +98,7 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   std::optional<Link> link_;
 
   BootTime clock_refreshed_;
+  BootTime next_trim_;
   bool broker_reached_ = false;
   bool work_posted_ = false;
   bool reloading_ = false;

@@ -1,7 +1,5 @@
 #include "storage/snapshot/snapshotter.hpp"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -68,9 +66,6 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     // A first snapshot records this boot and anything salvaged, and shows whether the disk works.
     finish(clock, now);
     status_.last.reset();
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
     return std::move(restored.report);
   }
 
