@@ -32,11 +32,10 @@ void Draft::load(const Record& record) {
     notes_ = slots_.size() - readings_;
     return;
   }
-  const SegmentedBody body = record.segments();
-  directory_.load(texts_, body);
+  segmented_ = record.segments();
   unpacked_segments_.clear();
-  readings_ = body.readings;
-  notes_ = body.notes;
+  readings_ = segmented_.readings;
+  notes_ = segmented_.notes;
   was_segmented_ = true;
   is_partial_ = true;
 }
@@ -66,8 +65,7 @@ void Draft::unpack_all() {
   slots_.clear();
   index_.clear();
   next_guess_ = 0;
-  for (std::size_t place = 0; place < directory_.size(); ++place) {
-    const TextId segment = directory_.blob_of(place);
+  for (const TextId segment : segments_of(texts_, segmented_)) {
     if (std::ranges::count(unpacked_segments_, segment) == 0) {
       unpack_segment(segment);
     } else {
@@ -103,9 +101,8 @@ Draft::Slot* Draft::find(std::string_view name) {
   if (id == no_text) {
     return nullptr;
   }
-  for (std::size_t place = directory_.find(id, 0); place < directory_.size();
-       place = directory_.find(id, place + 1)) {
-    const TextId segment = directory_.blob_of(place);
+  SegmentSearch search(texts_, segmented_, id);
+  for (TextId segment = search.next(); segment != no_text; segment = search.next()) {
     if (std::ranges::count(unpacked_segments_, segment) > 0) {
       continue;
     }

@@ -110,7 +110,7 @@ class Draft {
   bool was_segmented_ = false;
   bool is_partial_ = false;
   bool has_new_slots_ = false;
-  Directory directory_;
+  SegmentedBody segmented_;
   std::vector<TextId> unpacked_segments_;
   std::string scratch_;
 

@@ -100,11 +100,9 @@ class Audit {
 
   /// Adds the blobs' cells to `blob_cells_`, and returns their cost in bytes.
   std::uint64_t count_segments(const SegmentedBody& body) {
-    Directory directory;
-    directory.load(state_.texts, body);
     std::uint64_t cost = count_blob(body.directory);
-    for (std::size_t segment = 0; segment < directory.size(); ++segment) {
-      cost += count_blob(directory.blob_of(segment));
+    for (const TextId segment : segments_of(state_.texts, body)) {
+      cost += count_blob(segment);
     }
     return cost;
   }

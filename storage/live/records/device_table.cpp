@@ -57,11 +57,9 @@ std::optional<Entry> DeviceTable::find_entry(Ref ref, TextId name, std::string& 
   if (!record.is_segmented) {
     return find_in(record.inline_body(), name);
   }
-  Directory directory;
-  directory.load(texts_, record.segments());
-  for (std::size_t segment = directory.find(name, 0); segment < directory.size();
-       segment = directory.find(name, segment + 1)) {
-    if (const auto entry = find_in(texts_.read_blob(directory.blob_of(segment), scratch), name)) {
+  SegmentSearch search(texts_, record.segments(), name);
+  for (TextId segment = search.next(); segment != no_text; segment = search.next()) {
+    if (const auto entry = find_in(texts_.read_blob(segment, scratch), name)) {
       return entry;
     }
   }

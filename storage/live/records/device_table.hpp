@@ -124,11 +124,9 @@ void DeviceTable::scan_entries(Ref ref, Visit visit) const {
     scan(record.inline_body());
     return;
   }
-  Directory directory;
-  directory.load(texts_, record.segments());
   std::string scratch;
-  for (std::size_t segment = 0; segment < directory.size(); ++segment) {
-    if (!scan(texts_.read_blob(directory.blob_of(segment), scratch))) {
+  for (const TextId segment : segments_of(texts_, record.segments())) {
+    if (!scan(texts_.read_blob(segment, scratch))) {
       return;
     }
   }

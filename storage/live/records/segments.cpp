@@ -1,6 +1,8 @@
 #include "storage/live/records/segments.hpp"
 
 #include <algorithm>
+#include <array>
+#include <string>
 
 #include "storage/live/records/short_text.hpp"
 
@@ -14,16 +16,19 @@ struct DirectoryRow {
   TextId blob = no_text;
   /// A segment that is not full repeats its first key.
   std::array<NameKey, entries_in_segment> keys{};
-
-  bool has(NameKey wanted) const {
-    // With no early exit, the compiler compares many keys at once.
-    NameKey matches = 0;
-    for (const NameKey key : keys) {
-      matches |= key == wanted ? 1 : 0;
-    }
-    return matches != 0;
-  }
 };
+static_assert(TextTable::piece_bytes % sizeof(DirectoryRow) == 0, "no row spans two pieces");
+
+bool row_has(const char* row, NameKey wanted) {
+  // Compares four keys at once. A key that matches becomes zero, and only a zero borrows.
+  constexpr std::uint64_t ones = 0x0001'0001'0001'0001;
+  std::uint64_t borrows = 0;
+  for (std::size_t at = offsetof(DirectoryRow, keys); at < sizeof(DirectoryRow); at += 8) {
+    const std::uint64_t keys = read_unaligned<std::uint64_t>(row + at) ^ (wanted * ones);
+    borrows |= (keys - ones) & ~keys;
+  }
+  return (borrows & (ones << 15)) != 0;
+}
 
 DirectoryRow row_for(TextId blob, std::string_view segment) {
   DirectoryRow row{.blob = blob};
@@ -36,30 +41,31 @@ DirectoryRow row_for(TextId blob, std::string_view segment) {
   return row;
 }
 
-DirectoryRow row_at(std::string_view directory, std::size_t segment) {
-  return read_unaligned<DirectoryRow>(directory.data() + segment * sizeof(DirectoryRow));
-}
-
 }  // namespace
 
-void Directory::load(const TextTable& texts, const SegmentedBody& body) {
-  texts.read_blob(body.directory, bytes_);
-}
-
-std::size_t Directory::size() const {
-  return bytes_.size() / sizeof(DirectoryRow);
-}
-
-TextId Directory::blob_of(std::size_t segment) const {
-  return row_at(bytes_, segment).blob;
-}
-
-std::size_t Directory::find(TextId name, std::size_t from) const {
-  const std::size_t end = size();
-  while (from < end && !row_at(bytes_, from).has(static_cast<NameKey>(name))) {
-    ++from;
+std::vector<TextId> segments_of(const TextTable& texts, const SegmentedBody& body) {
+  std::vector<TextId> segments;
+  for (TextId piece = body.directory; piece != no_text;) {
+    const std::string_view rows = texts.read_piece(piece);
+    for (std::size_t at = 0; at < rows.size(); at += sizeof(DirectoryRow)) {
+      segments.push_back(read_unaligned<DirectoryRow>(&rows[at]).blob);
+    }
   }
-  return from;
+  return segments;
+}
+
+TextId SegmentSearch::next() {
+  while (!rows_.empty() || next_piece_ != no_text) {
+    const std::string_view rows = rows_.empty() ? texts_.read_piece(next_piece_) : rows_;
+    for (std::size_t at = 0; at < rows.size(); at += sizeof(DirectoryRow)) {
+      if (row_has(&rows[at], static_cast<NameKey>(name_))) {
+        rows_ = rows.substr(at + sizeof(DirectoryRow));
+        return read_unaligned<DirectoryRow>(&rows[at]).blob;
+      }
+    }
+    rows_ = {};
+  }
+  return no_text;
 }
 
 std::uint64_t cost_of_segments(const TextTable& texts, std::span<const Body> segments) {
@@ -100,10 +106,8 @@ void replace_segments(TextTable& texts, SegmentedBody& stored, std::span<const B
 }
 
 void release_segments(TextTable& texts, const SegmentedBody& stored) {
-  Directory directory;
-  directory.load(texts, stored);
-  for (std::size_t segment = 0; segment < directory.size(); ++segment) {
-    texts.release_blob(directory.blob_of(segment));
+  for (const TextId segment : segments_of(texts, stored)) {
+    texts.release_blob(segment);
   }
   texts.release_blob(stored.directory);
 }

@@ -3,16 +3,15 @@
 // A body that does not fit its cell is cut into segments, each a short body in a blob of its own.
 // An update then rewrites only the segments that hold its fields, however many the device has.
 
-#include <array>
 #include <cstdint>
 #include <span>
-#include <string>
+#include <vector>
 
 #include "storage/live/records/body.hpp"
 
 namespace edgestate::live {
 
-inline constexpr std::size_t entries_in_segment = 24;
+inline constexpr std::size_t entries_in_segment = 16;
 
 /// What the cell holds in place of such a body.
 struct SegmentedBody {
@@ -24,18 +23,24 @@ struct SegmentedBody {
   std::uint16_t notes = 0;
 };
 
-/// A copy of a directory, which stays valid while the text table changes.
-class Directory {
- public:
-  void load(const TextTable& texts, const SegmentedBody& body);
+/// The segments' blobs, in order.
+std::vector<TextId> segments_of(const TextTable& texts, const SegmentedBody& body);
 
-  std::size_t size() const;
-  TextId blob_of(std::size_t segment) const;
-  /// The first segment from `from` on that may hold the name, or `size()` if none does.
-  std::size_t find(TextId name, std::size_t from) const;
+/// Finds the segments that may hold a name. Valid until the text table changes.
+class SegmentSearch {
+ public:
+  SegmentSearch(const TextTable& texts, const SegmentedBody& body, TextId name)
+      : texts_(texts), name_(name), next_piece_(body.directory) {}
+
+  /// The next such segment's blob, or `no_text`.
+  TextId next();
 
  private:
-  std::string bytes_;
+  const TextTable& texts_;
+  TextId name_;
+  TextId next_piece_;
+  /// What is left of the directory's present piece.
+  std::string_view rows_;
 };
 
 /// What it costs to hold these segments, with their directory and their values' blobs.

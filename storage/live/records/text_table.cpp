@@ -73,10 +73,16 @@ std::size_t TextTable::length_of_blob(TextId id) const {
 
 std::string_view TextTable::read_blob(TextId id, std::string& scratch) const {
   scratch.clear();
-  for (; id != no_text; id = cell(id).next) {
-    scratch += bytes_of(cell(id));
+  while (id != no_text) {
+    scratch += read_piece(id);
   }
   return scratch;
+}
+
+std::string_view TextTable::read_piece(TextId& piece) const {
+  const Cell& read = cell(piece);
+  piece = read.next;
+  return bytes_of(read);
 }
 
 std::size_t TextTable::cost_of(std::size_t length) const {

@@ -20,6 +20,8 @@ class TextTable {
  public:
   static constexpr std::array<std::uint16_t, 13> cell_sizes{32,  40,  48,  64,  80,  96,  128,
                                                             168, 224, 288, 408, 680, 1024};
+  /// A longer blob is a chain of pieces, of which all but the last have this length.
+  static constexpr std::size_t piece_bytes = 1008;
 
   TextTable(BlockPool& pool, std::uint64_t seed);
 
@@ -39,6 +41,8 @@ class TextTable {
   std::size_t length_of_blob(TextId id) const;
   /// Gathers the blob in `scratch`, and returns a view of that.
   std::string_view read_blob(TextId id, std::string& scratch) const;
+  /// Reads a blob in place: returns the piece, and moves `piece` on to the next, or to `no_text`.
+  std::string_view read_piece(TextId& piece) const;
 
   static std::size_t cells_for(std::size_t length) {
     return length == 0 ? 1 : (length + piece_bytes - 1) / piece_bytes;
@@ -66,7 +70,7 @@ class TextTable {
     std::uint32_t uses;
     std::uint32_t length;
   };
-  static constexpr std::size_t piece_bytes = cell_sizes.back() - sizeof(Cell);
+  static_assert(sizeof(Cell) + piece_bytes == cell_sizes.back());
 
   Cell& cell(TextId id) const { return *reinterpret_cast<Cell*>(pool_.address(ids_[id])); }
   static std::string_view bytes_of(const Cell& cell) {

@@ -10,15 +10,11 @@
 
 #include "gateway/decode/sources.hpp"
 #include "gateway/ingest/ingest.hpp"
+#include "no_broker.hpp"
 #include "workload.hpp"
 
 namespace edgestate::bench {
 namespace {
-
-struct NoBroker : Subscriber {
-  bool add_topic(std::string_view /*topic*/) override { return true; }
-  void drop_topic(std::string_view /*topic*/) override {}
-};
 
 std::string discovered_topic(const Report& report) {
   return "plant/" + report.name + "/state";

@@ -10,6 +10,7 @@
 
 #include "gateway/decode/sources.hpp"
 #include "gateway/ingest/ingest.hpp"
+#include "no_broker.hpp"
 #include "workload.hpp"
 
 namespace edgestate::bench {
@@ -60,7 +61,9 @@ class Rig {
         via_(arguments.text("via", "native")),
         store_({.max_memory = limits::most_memory, .source_defaults = source_defaults({})}, now_,
                1),
-        ingest_(store_, {}, clock_, [](const Publication&) {}) {}
+        ingest_(store_, {}, clock_, [](const Publication&) {}) {
+    ingest_.connect(broker_, now_);
+  }
 
   /// Returns the CPU seconds that the reports from `first` to `end` took.
   double feed(std::uint64_t first, std::uint64_t end) {
@@ -100,6 +103,7 @@ class Rig {
   BootTime now_{std::chrono::hours{1}};
   ClockState clock_{.wall_offset = std::chrono::years{56}};
   Store store_;
+  NoBroker broker_;
   Ingest ingest_;
 };
 
