@@ -102,12 +102,8 @@ bool Alerts::step(BootTime now) {
   return true;
 }
 
-std::optional<BootTime> Alerts::next_due() const {
-  const std::optional<BootTime> tracked = tracker_.next_due();
-  if (tracked && sweep_due_) {
-    return std::min(*tracked, *sweep_due_);
-  }
-  return tracked ? tracked : sweep_due_;
+BootTime Alerts::next_due() const {
+  return std::min(tracker_.next_due(), sweep_due_.value_or(BootTime::max()));
 }
 
 // This runs for every message, so it only decides whether a closer look is needed.

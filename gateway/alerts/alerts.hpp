@@ -36,7 +36,7 @@ class Alerts : private ChangeListener, private AlertListener {
   /// Does a slice of due work, and returns whether more is due. Call it after `Store::maintain`.
   bool step(BootTime now);
   /// No call of `step` has work before this time, unless the store changes meanwhile.
-  std::optional<BootTime> next_due() const;
+  BootTime next_due() const;
 
   void add_listener(AlertListener& listener) { tracker_.add_listener(listener); }
   void remove_listener(AlertListener& listener) { tracker_.remove_listener(listener); }

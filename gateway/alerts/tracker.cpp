@@ -162,8 +162,8 @@ std::optional<Subject> Tracker::take_due(BootTime now) {
   return subject;
 }
 
-std::optional<BootTime> Tracker::next_due() const {
-  return due_.empty() ? std::nullopt : std::optional(due_.begin()->first);
+BootTime Tracker::next_due() const {
+  return due_.empty() ? BootTime::max() : due_.begin()->first;
 }
 
 bool Tracker::tracks(std::string_view device) const {

@@ -51,7 +51,7 @@ class Tracker {
 
   /// A subject that needs a fresh finding by now. It is not due again until it has had one.
   std::optional<Subject> take_due(BootTime now);
-  std::optional<BootTime> next_due() const;
+  BootTime next_due() const;
 
   bool tracks(std::string_view device) const;
   bool tracks(const Subject& subject) const { return tracks_.contains(subject); }

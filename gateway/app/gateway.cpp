@@ -219,9 +219,9 @@ void Gateway::tick() {
 }
 
 BootTime Gateway::next_due() const {
-  return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()),
-                   notifier_->next_due(), history_->next_due(), snapshots_.next_due(),
-                   control_->next_due(), ingest_.next_due(), service_manager_.next_due()});
+  return std::min({store_.next_due(), alerts_->next_due(), notifier_->next_due(),
+                   history_->next_due(), snapshots_.next_due(), control_->next_due(),
+                   ingest_.next_due(), service_manager_.next_due()});
 }
 
 void Gateway::refresh_clock(BootTime now) {

@@ -153,12 +153,13 @@ class Link::Impl : private SessionOwner {
     }
     const BootTime lost = boot_now();
     session.reset();
-    if (receiver.has_announced()) {
-      heard_until_ = receiver.caught_up();
-      inbox_.push_task([this, lost] { listener_.on_connection(false, lost); });
-    }
     if (!outbox.stopped()) {
       report_.set_disconnected(problem);
+    }
+    if (receiver.has_announced()) {
+      heard_until_ = receiver.caught_up();
+      report_.send([this, lost] { listener_.on_connection(false, lost); });
+    } else {
       report_.send();
     }
   }

@@ -52,8 +52,11 @@ bool LinkReport::set_warnings(const std::vector<std::string>& warnings) {
   return true;
 }
 
-void LinkReport::send() {
-  inbox_.push_task([this, copy = status_] { received_ = copy; });
+void LinkReport::send(std::function<void()> with) {
+  inbox_.push_task([this, copy = status_, with = std::move(with)] {
+    received_ = copy;
+    with();
+  });
 }
 
 void LinkReport::log_once(const std::string& problem) {

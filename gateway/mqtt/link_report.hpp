@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -29,7 +30,8 @@ class LinkReport {
   bool set_warnings(const std::vector<std::string>& warnings);
 
   /// Passes the status to the loop. It goes through the inbox, so that it cannot overtake messages.
-  void send();
+  /// `with` runs in the same task, so that no request sees one's effect without the other's.
+  void send(std::function<void()> with = [] {});
   /// The last status that has reached the loop.
   const LinkStatus& received() const { return received_; }
 

@@ -77,7 +77,7 @@ BootTime Simulation::next_due() const {
   // minutes.
   const BootTime history_due =
       history_ ? std::max(history_->next_due(), now_ + std::chrono::days{30}) : BootTime::max();
-  return std::min({store_.next_due(), alerts_->next_due().value_or(BootTime::max()), history_due});
+  return std::min({store_.next_due(), alerts_->next_due(), history_due});
 }
 
 std::vector<history::Outage> Simulation::outages() {

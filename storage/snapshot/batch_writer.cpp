@@ -15,20 +15,12 @@ namespace {
 // A failing SD card may corrupt every new file, and the renamed copies must not fill it.
 constexpr unsigned most_files_set_aside = 3;
 
-/// The WAL size at which to checkpoint: about five minutes of the write budget, as a larger
-/// checkpoint would delay the next snapshot.
-std::uint64_t checkpoint_bytes_for(std::uint64_t max_write_per_day) {
-  constexpr std::uint64_t least = 64 << 10;
-  const std::uint64_t in_five_minutes = max_write_per_day / (24 * 60 / 5);
-  return max_write_per_day == 0 ? usual_checkpoint_bytes
-                                : std::clamp(in_five_minutes, least, usual_checkpoint_bytes);
-}
-
 }  // namespace
 
 BatchWriter::BatchWriter(const std::filesystem::path& path, std::uint64_t max_write_per_day)
     : file_(path),
-      checkpoint_bytes_(checkpoint_bytes_for(max_write_per_day)),
+      usual_plan_(usual_checkpoints(max_write_per_day)),
+      plan_(usual_plan_),
       vfs_([this](const FileChange& change) {
         result_.written_bytes += meter_.cost_of(change);
         return SQLITE_OK;
@@ -59,7 +51,7 @@ std::optional<WriteResult> BatchWriter::write(const Batch& batch) {
     if (!batch.commits) {
       return std::nullopt;
     }
-    commit(batch.streams.get());
+    commit(batch);
   } catch (const DatabaseError& error) {
     corrupt_ = corrupt_ || error.corrupt();
     fail(explain(error));
@@ -155,29 +147,57 @@ bool BatchWriter::was_disturbed() const {
          (log_ && !std::filesystem::exists(companion(file_.path(), "-wal")));
 }
 
-void BatchWriter::commit(const StreamWork* work) {
+void BatchWriter::commit(const Batch& batch) {
   std::optional<std::uint64_t> stream_bytes = result_.stream_bytes;
-  if (work != nullptr) {
+  if (const StreamWork* work = batch.streams.get()) {
     StreamTables streams(log_->database());
     streams.write(*work);
     result_.streams_trimmed = streams.trim(*work);
     stream_bytes = streams.record_size();
   }
-  result_.appended_bytes = log_->commit();
+  // Only a snapshot that writes every row can tell how many copies of them are allowed.
+  const bool has_every_row = kind_ == WriteKind::compaction || kind_ == WriteKind::rewrite;
+  result_.appended_bytes = log_->commit(has_every_row ? batch.sizes.copies_allowed() : most_copies);
   result_.stream_bytes = stream_bytes;
   incomplete_ = false;
   // The snapshot is safe in the WAL, whatever happens from here.
   salvage_streams();
-  // A save that a caller waits for lets the WAL grow a quarter further, so that the checkpoint
-  // usually falls to a timed snapshot.
-  const bool is_awaited = kind_ == WriteKind::partial && work == nullptr;
   try {
-    if (log_ && !log_->checkpoint(is_awaited ? checkpoint_bytes_ * 5 / 4 : checkpoint_bytes_)) {
-      result_.wal_warning = "a reader holds a transaction open on " + file_.path().string() +
-                            ", so its WAL grows until that ends";
+    if (log_) {
+      checkpoint_if_due(batch);
     }
   } catch (const DatabaseError& error) {
     result_.wal_warning = "snapshots stay in the WAL for now: " + explain(error).cause;
+  }
+}
+
+CheckpointPlan BatchWriter::plan_checkpoints(std::uint64_t room_bytes) {
+  // A larger WAL only saves writes, so it must not be what fills the disk.
+  std::error_code error;
+  if (room_bytes == 0 || std::filesystem::space(file_.path(), error).available / 2 < room_bytes) {
+    return usual_plan_;
+  }
+  const auto less = [](std::uint64_t whole, std::uint64_t part) {
+    return whole - std::min(whole, part);
+  };
+  const std::uint64_t without_history = less(log_->file_bytes(), result_.stream_bytes.value_or(0));
+  return checkpoints_for_rewrites(less(without_history, log_->free_bytes()),
+                                  less(room_bytes, without_history), usual_plan_);
+}
+
+void BatchWriter::checkpoint_if_due(const Batch& batch) {
+  if (kind_ != WriteKind::partial) {
+    plan_ = plan_checkpoints(kind_ == WriteKind::compaction ? batch.sizes.room_for_rewrites() : 0);
+  }
+  // A save that a caller waits for lets the WAL grow a little further, so that the checkpoint
+  // usually falls to a timed snapshot.
+  const bool is_awaited = kind_ == WriteKind::partial && !batch.streams;
+  if (!log_->checkpoint(plan_.wal_bytes + (is_awaited ? usual_plan_.wal_bytes / 4 : 0))) {
+    result_.wal_warning = "a reader holds a transaction open on " + file_.path().string() +
+                          ", so its WAL grows until that ends";
+  }
+  if (plan_.rewrites > 0) {
+    result_.checkpoint_share = std::min(log_->wal_bytes(), plan_.wal_bytes) / plan_.rewrites;
   }
 }
 
@@ -194,9 +214,9 @@ void BatchWriter::salvage_streams() {
     StreamTables streams(log_->database());
     streams.salvage(*damaged);
     const std::uint64_t bytes = streams.record_size();
-    log_->commit();
+    log_->commit(most_copies);
     result_.stream_bytes = bytes;
-    log_->checkpoint(checkpoint_bytes_);
+    log_->checkpoint(usual_plan_.wal_bytes);
   } catch (const std::exception& error) {
     result_.corruption_warning =
         "the history in " + damaged->string() + " could not be carried over: " + error.what();

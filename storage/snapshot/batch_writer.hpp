@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "storage/snapshot/checkpoint_plan.hpp"
 #include "storage/snapshot/format.hpp"
+#include "storage/snapshot/log_size.hpp"
 #include "storage/snapshot/log_writer.hpp"
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -28,6 +30,8 @@ struct Batch {
   std::vector<Row> rows;
   /// Read only in the last batch, which has `commits` set.
   std::shared_ptr<const StreamWork> streams;
+  /// Read only in the last batch: the sizes of the rows in all of them.
+  RowSizes sizes;
   bool commits = false;
 };
 
@@ -55,6 +59,8 @@ struct WriteResult {
   std::uint64_t written_bytes = 0;
   /// The part of `written_bytes` that copied history from a corrupt file.
   std::uint64_t salvage_bytes = 0;
+  /// The part of a later checkpoint that is due to the rewrites now in the WAL.
+  std::uint64_t checkpoint_share = 0;
   /// The streams' size in the file, if the write got far enough to measure it.
   std::optional<std::uint64_t> stream_bytes;
   bool streams_trimmed = true;
@@ -83,13 +89,16 @@ class BatchWriter {
   bool begin(const Batch& batch);
   bool was_disturbed() const;
   void shed(std::uint64_t bytes);
-  void commit(const StreamWork* work);
+  void commit(const Batch& batch);
+  CheckpointPlan plan_checkpoints(std::uint64_t room_bytes);
+  void checkpoint_if_due(const Batch& batch);
   void salvage_streams();
   SnapshotFailure explain(const DatabaseError& error);
   void fail(SnapshotFailure failure);
 
   SnapshotFile file_;
-  std::uint64_t checkpoint_bytes_;
+  CheckpointPlan usual_plan_;
+  CheckpointPlan plan_;
   WriteResult result_;
   WriteMeter meter_;
   WatchedVfs vfs_;

@@ -61,8 +61,7 @@ void ChangeCollector::start(WriteKind kind) {
   needs_scan_ = rewrites || !confirmed_ || listed_.size() == most_listed;
   confirmed_ = false;
   cursor_.clear();
-  changed_bytes_ = 0;
-  unchanged_bytes_ = 0;
+  sizes_ = {};
   if (rewrites && std::exchange(lost_removals_, false)) {
     removals_.clear();
   }
@@ -104,7 +103,7 @@ void ChangeCollector::collect_removal(Batch& batch, std::string id, BootTime now
   const auto device = store_.find(id, now, Scope::stored);
   if (!device || device->saved_in() == 0) {
     slice_bytes_ += sizeof(Row) + id.size();
-    changed_bytes_ += batch.rows.emplace_back(Row{.device = std::move(id)}).stored_bytes();
+    sizes_.changed += batch.rows.emplace_back(Row{.device = std::move(id)}).stored_bytes();
   }
 }
 
@@ -152,7 +151,8 @@ void ChangeCollector::collect_device(Batch& batch, const DeviceView& device) {
   }
   const Row& row = batch.rows.emplace_back(encoder_.encode(device));
   slice_bytes_ += row.names.size() + row.stored_bytes();
-  (changed ? changed_bytes_ : unchanged_bytes_) += row.stored_bytes();
+  (changed ? sizes_.changed : sizes_.unchanged) += row.stored_bytes();
+  sizes_.as_json += row.names.size() + row.values.size();
   if (changed) {
     store_.mark_saved(device, number_);
   }
@@ -168,11 +168,6 @@ void ChangeCollector::confirm() {
   // On wrapping, skip 0 (never saved) and `restored_snapshot`. A reused number only makes its
   // devices be written once more.
   number_ = std::max(number_ + 1, restored_snapshot + 1);
-}
-
-double ChangeCollector::unchanged_share() const {
-  return static_cast<double>(unchanged_bytes_) /
-         static_cast<double>(std::max<std::uint64_t>(unchanged_bytes_ + changed_bytes_, 1));
 }
 
 }  // namespace edgestate::snapshot

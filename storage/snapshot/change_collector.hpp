@@ -7,6 +7,7 @@
 
 #include "storage/live/store.hpp"
 #include "storage/snapshot/batch_writer.hpp"
+#include "storage/snapshot/log_size.hpp"
 #include "storage/snapshot/restore.hpp"
 #include "storage/snapshot/row_encoder.hpp"
 
@@ -37,8 +38,8 @@ class ChangeCollector : private ChangeListener {
   /// Call it once the write is on disk.
   void confirm();
 
-  /// The fraction of the bytes collected for this snapshot that were of unchanged devices.
-  double unchanged_share() const;
+  /// Of the rows collected for this write.
+  const RowSizes& sizes() const { return sizes_; }
 
  private:
   void on_dirty(std::string_view id) override;
@@ -65,8 +66,7 @@ class ChangeCollector : private ChangeListener {
   std::vector<std::string> listed_;
   std::size_t slice_bytes_ = 0;
   std::size_t slice_visits_ = 0;
-  std::uint64_t changed_bytes_ = 0;
-  std::uint64_t unchanged_bytes_ = 0;
+  RowSizes sizes_;
 
   /// The ids that became dirty since the last snapshot started. If the list does not fill up, the
   /// next snapshot uses it instead of scanning the store.

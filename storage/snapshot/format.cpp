@@ -2,7 +2,8 @@
 
 #include <xxhash.h>
 
-#include "storage/live/value.hpp"
+#include <charconv>
+
 #include "storage/snapshot/database.hpp"
 
 namespace edgestate::snapshot {
@@ -150,30 +151,41 @@ void upgrade_schema(Database& database) {
 }
 
 std::size_t Row::stored_bytes() const {
-  constexpr std::size_t numbers_and_headers = 26;
-  return device.size() + values.size() + times.size() + facts.size() + numbers_and_headers;
+  return device.size() + values.size() + times.size() + facts.size() + overhead_bytes;
+}
+
+char* Checksum::room_for(std::size_t bytes) {
+  if (text_.size() < length_ + bytes) {
+    text_.resize(length_ + bytes);
+  }
+  return text_.data() + length_;
 }
 
 void Checksum::add(std::int64_t number) {
-  append_json(text_, number);
-  text_ += '\n';
+  constexpr std::size_t longest = 20;
+  char* const begin = room_for(longest + 1);
+  char* const end = std::to_chars(begin, begin + longest, number).ptr;
+  *end = '\n';
+  length_ += end + 1 - begin;
 }
 
 void Checksum::add(std::optional<std::int64_t> number) {
   if (number) {
-    append_json(text_, *number);
+    add(*number);
+  } else {
+    add(std::string_view{});
   }
-  text_ += '\n';
 }
 
 void Checksum::add(std::string_view text) {
-  text_ += text;
-  text_ += '\n';
+  char* const begin = room_for(text.size() + 1);
+  begin[text.copy(begin, text.size())] = '\n';
+  length_ += text.size() + 1;
 }
 
 std::int64_t Checksum::digest() const {
   // Without the top bit, SQLite stores it in four bytes.
-  return XXH32(text_.data(), text_.size(), 0) & 0x7FFF'FFFF;
+  return XXH32(text_.data(), length_, 0) & 0x7FFF'FFFF;
 }
 
 }  // namespace edgestate::snapshot

@@ -41,6 +41,9 @@ struct Boot {
 
 /// A device as the log holds it. All but `device` and `at` is JSON, where empty stands for NULL.
 struct Row {
+  /// About what its numbers and SQLite's headers take.
+  static constexpr std::size_t overhead_bytes = 26;
+
   std::string device;
   /// The boot time that the row's other times count from.
   std::int64_t at = 0;
@@ -77,18 +80,21 @@ class Checksum {
  public:
   template <typename... Columns>
   std::int64_t of(const Columns&... columns) {
-    text_.clear();
+    length_ = 0;
     (add(columns), ...);
     return digest();
   }
 
  private:
+  char* room_for(std::size_t bytes);
   void add(std::int64_t number);
   void add(std::optional<std::int64_t> number);
   void add(std::string_view text);
   std::int64_t digest() const;
 
+  /// Only its first `length_` bytes count.
   std::string text_;
+  std::size_t length_ = 0;
 };
 
 }  // namespace edgestate::snapshot

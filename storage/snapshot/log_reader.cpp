@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 namespace edgestate::snapshot {
 namespace {
@@ -31,11 +32,42 @@ void keep_latest(std::vector<Mention>& mentions) {
   mentions.erase(std::ranges::unique(mentions, {}, &Mention::device).begin(), mentions.end());
 }
 
+/// The columns of a row of the log. The text is valid until the statement's next step.
+struct Columns {
+  explicit Columns(const Statement& row)
+      : number(row.integer(0)),
+        device(row.text(1)),
+        boot(row.integer(2)),
+        at(row.integer(3)),
+        field_set(row.integer(4)),
+        values(row.text(5)),
+        times(row.text(6)),
+        facts(row.text(7)),
+        checksum(row.integer(8)) {}
+
+  bool are_intact(Checksum& sum) const {
+    return checksum == sum.of(number, device, boot, at, field_set, values, times, facts);
+  }
+  std::size_t stored_bytes() const {
+    return device.size() + values.size() + times.size() + facts.size() + Row::overhead_bytes;
+  }
+
+  std::int64_t number;
+  std::string_view device;
+  std::int64_t boot;
+  std::int64_t at;
+  std::int64_t field_set;
+  std::string_view values;
+  std::string_view times;
+  std::string_view facts;
+  std::int64_t checksum;
+};
+
 }  // namespace
 
 LogReader::LogReader(const std::filesystem::path& path) : file_(path) {
   const bool has_log = file_.version() > 0 && file_.survive([this] {
-    find_row_.emplace(file_.database(), "SELECT * FROM log WHERE number = ?");
+    find_row_.emplace(file_.database(), "SELECT * FROM log WHERE number >= ? ORDER BY number");
     find_names_.emplace(file_.database(),
                         "SELECT names, checksum FROM field_sets WHERE number = ?");
   });
@@ -79,16 +111,6 @@ const Boot* LogReader::boot(std::int64_t number) const {
   return found == boots_.end() ? nullptr : &found->second;
 }
 
-bool LogReader::load_row(const Statement& found) {
-  row_.device = found.text(1);
-  row_.at = found.integer(3);
-  row_.values = found.text(5);
-  row_.times = found.text(6);
-  row_.facts = found.text(7);
-  return found.integer(8) == checksum_.of(found.integer(0), row_.device, found.integer(2), row_.at,
-                                          found.integer(4), row_.values, row_.times, row_.facts);
-}
-
 void LogReader::index_log(std::uintmax_t file_bytes) {
   std::vector<Mention> mentions;
   // Reserve generously: untouched pages take no memory, whereas growing holds two copies at once.
@@ -99,8 +121,9 @@ void LogReader::index_log(std::uintmax_t file_bytes) {
   std::int64_t last_row = 0;
   const std::uint64_t seed = std::random_device{}();
   file_.scan("log", [&](const Statement& found) {
-    const std::int64_t number = found.integer(0);
-    if (!load_row(found) || (last_row > 0 && number - first_row_ > highest_place)) {
+    const Columns row(found);
+    const std::int64_t number = row.number;
+    if (!row.are_intact(checksum_) || (last_row > 0 && number - first_row_ > highest_place)) {
       return false;
     }
     if (last_row == 0) {
@@ -114,13 +137,13 @@ void LogReader::index_log(std::uintmax_t file_bytes) {
       keep_latest(mentions);
       most_mentions = std::max(most_mentions, mentions.size() * 3 / 2);
     }
-    const std::uint64_t hash = XXH3_64bits_withSeed(row_.device.data(), row_.device.size(), seed);
+    const std::uint64_t hash = XXH3_64bits_withSeed(row.device.data(), row.device.size(), seed);
     mentions.push_back({static_cast<std::uint32_t>(hash >> 32), static_cast<std::uint32_t>(hash),
                         static_cast<std::uint32_t>(number - first_row_) & INT32_MAX,
-                        row_.values.empty()});
-    log_bytes_ += row_.stored_bytes();
-    if (!boots_.empty() && found.integer(2) == boots_.rbegin()->first) {
-      newest_time_ = std::max(newest_time_, BootTime{Duration{row_.at}});
+                        row.values.empty()});
+    log_bytes_ += row.stored_bytes();
+    if (!boots_.empty() && row.boot == boots_.rbegin()->first) {
+      newest_time_ = std::max(newest_time_, BootTime{Duration{row.at}});
     }
     return true;
   });
@@ -132,8 +155,9 @@ void LogReader::index_log(std::uintmax_t file_bytes) {
   }
 }
 
-bool LogReader::for_each_device(const std::function<bool(Entry&)>& visit) {
-  for (std::size_t place = 0; place < is_latest_.size(); ++place) {
+bool LogReader::for_each_device(const std::function<bool(Entry&)>& visit, std::int64_t after) {
+  const auto first = static_cast<std::size_t>(std::max<std::int64_t>(after + 1 - first_row_, 0));
+  for (std::size_t place = first; place < is_latest_.size(); ++place) {
     Entry* entry =
         is_latest_[place] ? read(first_row_ + static_cast<std::int64_t>(place)) : nullptr;
     if (entry != nullptr && !visit(*entry)) {
@@ -168,21 +192,39 @@ bool LogReader::load_names(std::int64_t field_set) {
   return true;
 }
 
+bool LogReader::load_row(std::int64_t number) {
+  // Stepping to the next row is much quicker than looking it up.
+  if (std::exchange(next_row_, 0) != number) {
+    find_row_->with(number);
+  }
+  if (!find_row_->step()) {
+    return false;
+  }
+  const Columns row(*find_row_);
+  if (row.number != number || !row.are_intact(checksum_)) {
+    return false;
+  }
+  next_row_ = number + 1;
+  row_.device = row.device;
+  row_.at = row.at;
+  row_.values = row.values;
+  row_.times = row.times;
+  row_.facts = row.facts;
+  entry_.number = number;
+  entry_.boot = row.boot;
+  entry_.bytes = row.stored_bytes();
+  return load_names(row.field_set);
+}
+
 LogReader::Entry* LogReader::read(std::int64_t number) {
   bool intact = false;
-  file_.survive([&] {
-    intact = find_row_->with(number).step() && load_row(*find_row_) &&
-             load_names(find_row_->integer(4)) && decoder_.decode(row_, entry_.device);
-  });
+  file_.survive([&] { intact = load_row(number) && decoder_.decode(row_, entry_.device); });
   if (!intact) {
     ++lost_rows_;
     file_.note_damage("a row cannot be decoded");
     is_latest_.at(static_cast<std::size_t>(number - first_row_)) = false;
     return nullptr;
   }
-  entry_.number = number;
-  entry_.boot = find_row_->integer(2);
-  entry_.bytes = row_.stored_bytes();
   return &entry_;
 }
 

@@ -38,8 +38,8 @@ class LogReader {
   const Boot* boot(std::int64_t number) const;
   std::optional<LastRun> last_run() const;
   /// Visits each device's latest row in the file's order, until `visit` returns false. Returns
-  /// whether it reached the end. Removed devices are left out.
-  bool for_each_device(const std::function<bool(Entry&)>& visit);
+  /// whether it reached the end. Removed devices are left out, as are rows up to number `after`.
+  bool for_each_device(const std::function<bool(Entry&)>& visit, std::int64_t after = 0);
   /// Reads a device's row by its `Entry::number`. Null if it is damaged. Valid until the next read.
   Entry* read(std::int64_t number);
   void for_each_record(const std::function<void(const RecordRow&)>& visit);
@@ -54,11 +54,13 @@ class LogReader {
  private:
   void read_boots();
   void index_log(std::uintmax_t file_bytes);
-  bool load_row(const Statement& found);
+  bool load_row(std::int64_t number);
   bool load_names(std::int64_t field_set);
 
   FileReader file_;
   std::optional<Statement> find_row_;
+  /// The row that the next step of `find_row_` should give; 0 if it must start again.
+  std::int64_t next_row_ = 0;
   std::optional<Statement> find_names_;
   Checksum checksum_;
   RowDecoder decoder_;

@@ -5,32 +5,69 @@
 namespace edgestate::snapshot {
 namespace {
 
-// Compact when the log is twice the size of its live rows. That doubles the bytes written overall,
-// and the file plus a rewrite's WAL peaks at three times the live rows.
-constexpr double most_growth = 2;
 constexpr double slack_bytes = 2 << 20;
 constexpr double further_slack_bytes = 1 << 20;
+constexpr std::uint64_t wal_slack_bytes = std::uint64_t{6} << 20;
 // A nearly empty store is mostly fixed costs, so below this size a default ratio is used.
 constexpr std::uint64_t least_telling_bytes = std::uint64_t{256} << 10;
 constexpr double usual_bytes_per_store_byte = 0.5;
+constexpr double nearly_all = 0.8;
+
+double share(std::uint64_t part, std::uint64_t whole) {
+  return static_cast<double>(part) / static_cast<double>(std::max<std::uint64_t>(whole, 1));
+}
 
 }  // namespace
+
+double RowSizes::unchanged_share() const {
+  return share(unchanged, total());
+}
+
+double RowSizes::copies_allowed() const {
+  constexpr double page_fill = 0.95;
+  return std::clamp(3 * share(as_json, total()) * page_fill, least_copies, most_copies);
+}
+
+std::uint64_t RowSizes::room_for_rewrites() const {
+  if (changed < least_telling_bytes || share(changed, total()) < nearly_all) {
+    return 0;
+  }
+  const double copies_bytes = copies_allowed() * static_cast<double>(total());
+  return static_cast<std::uint64_t>(copies_bytes) + wal_slack_bytes;
+}
 
 void LogSize::measure(std::uint64_t log_bytes, std::uint64_t live_bytes, const StoreStats& store) {
   log_bytes_ = log_bytes;
   live_bytes_per_store_byte_ =
       live_bytes < least_telling_bytes
           ? usual_bytes_per_store_byte
-          : static_cast<double>(live_bytes) /
-                static_cast<double>(std::max(store.used_bytes, least_telling_bytes));
+          : share(live_bytes, std::max(store.used_bytes, least_telling_bytes));
+}
+
+double LogSize::live_bytes(const StoreStats& store) const {
+  return live_bytes_per_store_byte_ * static_cast<double>(store.used_bytes);
+}
+
+void LogSize::learn(const RowSizes& rows, const StoreStats& store) {
+  const double most_rows = std::max<double>(nearly_all * live_bytes(store), least_telling_bytes);
+  last_changed_nearly_all_ = static_cast<double>(rows.changed) >= most_rows;
+  if (static_cast<double>(rows.total()) >= most_rows) {
+    copies_allowed_ = rows.copies_allowed();
+  }
 }
 
 bool LogSize::wants_compaction(const StoreStats& store, bool is_awaited) const {
-  const double live = live_bytes_per_store_byte_ * static_cast<double>(store.used_bytes);
-  const double changed = live * static_cast<double>(store.dirty) /
-                         static_cast<double>(std::max<std::uint64_t>(store.queue_entries, 1));
+  // This counts devices. The few that have not changed could be large, which the last snapshot
+  // would have shown.
+  const double dirty = share(store.dirty, store.queue_entries);
+  if (dirty >= nearly_all && last_changed_nearly_all_) {
+    return true;
+  }
+  const double live = live_bytes(store);
   const double slack = slack_bytes + (is_awaited ? further_slack_bytes : 0);
-  return static_cast<double>(log_bytes_) + changed > most_growth * live + slack;
+  // The compaction itself puts one copy in the WAL.
+  const double most_bytes = (copies_allowed_ - 1) * live + slack;
+  return static_cast<double>(log_bytes_) + dirty * live > most_bytes;
 }
 
 }  // namespace edgestate::snapshot

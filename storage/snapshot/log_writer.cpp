@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "storage/snapshot/checkpoint_plan.hpp"
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
 #include "storage/snapshot/stream_tables.hpp"
@@ -45,18 +46,6 @@ int note_wal_size(void* pages, sqlite3* /*connection*/, const char* /*name*/, in
   return SQLITE_OK;
 }
 
-// SQLite's autovacuum callback. Shrinking the file means moving pages, and the log soon reuses
-// those that a compaction frees. So shrink only if the fleet has shrunk or the disk is full.
-unsigned pages_to_give_back(void* shedding, const char* /*name*/, unsigned pages,
-                            unsigned free_pages, unsigned page_size) {
-  if (*static_cast<bool*>(shedding)) {
-    return std::min(free_pages, 2 * bytes_shed_at_once / page_size);
-  }
-  const unsigned slack_pages = (4 << 20) / page_size;
-  const unsigned used = pages - free_pages;
-  return free_pages > used + used / 4 + slack_pages ? free_pages : 0;
-}
-
 }  // namespace
 
 LogWriter::LogWriter(const std::string& path, const char* vfs)
@@ -69,7 +58,22 @@ LogWriter::LogWriter(const std::string& path, const char* vfs)
   sqlite3_db_config(database_.handle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
   // This also turns automatic checkpoints off.
   sqlite3_wal_hook(database_.handle(), note_wal_size, &wal_pages_);
-  sqlite3_autovacuum_pages(database_.handle(), pages_to_give_back, &shedding_, nullptr);
+  sqlite3_autovacuum_pages(database_.handle(), pages_to_give_back, this, nullptr);
+}
+
+// SQLite's autovacuum callback. Shrinking the file means moving pages, and the log soon reuses
+// those that a compaction frees. So shrink only if the fleet has shrunk or the disk is full.
+unsigned LogWriter::pages_to_give_back(void* writer, const char* /*name*/, unsigned pages,
+                                       unsigned free_pages, unsigned page_size) {
+  const auto& self = *static_cast<const LogWriter*>(writer);
+  if (self.shedding_) {
+    return std::min(free_pages, 2 * bytes_shed_at_once / page_size);
+  }
+  const unsigned slack_pages = (4 << 20) / page_size;
+  // One copy is in use, and one is the WAL's.
+  const double spare_copies = self.copies_ - 2;
+  const double most_free = (spare_copies + 0.25) * (pages - free_pages) + slack_pages;
+  return free_pages > most_free ? free_pages : 0;
 }
 
 void LogWriter::begin(const Boot& boot, bool replace) {
@@ -139,7 +143,8 @@ void LogWriter::delete_records() {
   database_.execute("DELETE FROM records");
 }
 
-std::uint64_t LogWriter::commit() {
+std::uint64_t LogWriter::commit(double copies) {
+  copies_ = copies;
   database_.execute("COMMIT");
   return appended_bytes_;
 }
@@ -158,7 +163,7 @@ std::pair<std::uint64_t, std::uint64_t> LogWriter::shed_history() {
 }
 
 bool LogWriter::checkpoint(std::uint64_t least_bytes) {
-  if (wal_pages_ * page_size_ < least_bytes) {
+  if (wal_bytes() < least_bytes) {
     return true;
   }
   const auto run = [this](int mode, int* held, int* copied) {

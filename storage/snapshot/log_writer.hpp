@@ -8,12 +8,9 @@
 
 #include "storage/snapshot/database.hpp"
 #include "storage/snapshot/format.hpp"
+#include "storage/snapshot/log_size.hpp"
 
 namespace edgestate::snapshot {
-
-/// The WAL size at which to checkpoint. Small snapshots keep rewriting the same few pages, and
-/// waiting lets one checkpoint copy each only once.
-inline constexpr std::uint64_t usual_checkpoint_bytes = std::uint64_t{1} << 20;
 
 /// A connection that writes to the file. After a `DatabaseError` it is good only for destroying,
 /// which rolls back.
@@ -29,19 +26,27 @@ class LogWriter {
   void delete_records();
   /// For the streams, within the transaction.
   Database& database() { return database_; }
-  /// Returns about how many bytes the transaction added to the log.
-  std::uint64_t commit();
+  /// Returns about how many bytes the transaction added to the log. The file shrinks if it is much
+  /// larger than these `copies` of the live rows need.
+  std::uint64_t commit(double copies);
 
   /// Deletes some of the oldest history, and gives its room back to the disk. Returns the size of
   /// the streams before and after.
   std::pair<std::uint64_t, std::uint64_t> shed_history();
 
+  std::uint64_t file_bytes() { return database_.integer("PRAGMA page_count") * page_size_; }
+  std::uint64_t free_bytes() { return database_.integer("PRAGMA freelist_count") * page_size_; }
+  /// What the WAL holds that is not checkpointed.
+  std::uint64_t wal_bytes() const { return wal_pages_ * page_size_; }
   /// Checkpoints the WAL if it holds at least `least_bytes`. Returns false if a reader blocks that.
   bool checkpoint(std::uint64_t least_bytes);
   /// Makes closing leave the file and its WAL as they are.
   void abandon();
 
  private:
+  static unsigned pages_to_give_back(void* writer, const char* name, unsigned pages,
+                                     unsigned free_pages, unsigned page_size);
+
   void record_boot(const Boot& boot);
   std::int64_t field_set_of(const std::string& names);
 
@@ -60,6 +65,7 @@ class LogWriter {
   std::int64_t boot_ = 0;
   std::uint64_t appended_bytes_ = 0;
   int wal_pages_ = 0;
+  double copies_ = most_copies;
   bool shedding_ = false;
 };
 

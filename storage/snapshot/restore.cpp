@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "storage/snapshot/log_reader.hpp"
+#include "storage/snapshot/read_ahead.hpp"
 
 namespace edgestate::snapshot {
 namespace {
@@ -133,8 +134,8 @@ class Loader {
 
  private:
   bool load_in_file_order() {
-    return log_.for_each_device(
-        [this](LogReader::Entry& entry) { return add(entry) == Outcome::applied; });
+    return read_ahead(log_,
+                      [this](LogReader::Entry& entry) { return add(entry) == Outcome::applied; });
   }
 
   /// Loads the devices most worth keeping first. Ranking all rows at once would take memory for

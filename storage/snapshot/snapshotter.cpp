@@ -259,6 +259,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
       phase_ = Phase::committing;
       collected_from_ = store_.stats();
       next_batch_.streams = stream_work_;
+      next_batch_.sizes = collector_->sizes();
     }
     if (next_batch_.commits || !next_batch_.rows.empty()) {
       thread_.push(std::exchange(next_batch_, {}));
@@ -335,6 +336,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
       compaction_retry_ = first_compaction_retry;
     }
     if (kind_ != Kind::partial) {
+      log_size_.learn(collector_->sizes(), collected_from_);
       must_rewrite_ = false;
       status_.last = now;
     }
@@ -343,6 +345,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
   void schedule(const snapshot::WriteResult& result, BootTime now) {
     const std::uint64_t written = result.written_bytes;
     status_.bytes_written += written;
+    budget_.set_aside(result.checkpoint_share);
     if (!serving_.empty()) {
       budget_.count_requested(written, now);
     }
@@ -351,7 +354,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
       return;
     }
     const double compaction =
-        static_cast<double>(written - result.salvage_bytes) * collector_->unchanged_share();
+        static_cast<double>(written - result.salvage_bytes) * collector_->sizes().unchanged_share();
     const Duration wait = budget_.spend(
         written, static_cast<std::uint64_t>(compaction) + result.salvage_bytes, started_);
     set_interval(std::max(options_.interval, wait));

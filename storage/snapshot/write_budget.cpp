@@ -8,9 +8,10 @@ namespace edgestate::snapshot {
 namespace {
 
 constexpr auto ms_per_day = static_cast<double>(Duration{std::chrono::days{1}}.count());
-// How much compaction debt each changed byte pays off. A compaction rewrites about as much as was
-// appended since the last one, so 1.5 clears the debt before the next.
-constexpr double instalment_per_byte = 1.5;
+// A compaction rewrites at most about as much as was appended since the last one.
+constexpr double most_instalment_per_byte = 1.5;
+// The next compaction may come a little sooner than the last one did.
+constexpr double instalment_margin = 1.15;
 // Only this share of the daily limit is handed out. A snapshot is charged after it is written, so a
 // day can include one that is not yet paid for.
 constexpr double share_paid_out = 0.9;
@@ -38,12 +39,24 @@ Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootT
   const auto changes = static_cast<double>(bytes - compaction);
   // For the same reason, the writes since the last snapshot can at most double the wait.
   credit_ -= std::min(std::exchange(unpaid_, 0), std::max(credit_, changes));
-  const double instalment = compaction > 0 ? debt_ : std::min(debt_, instalment_per_byte * changes);
+  const double instalment =
+      compaction > 0 ? debt_ : std::min(debt_, instalment_per_byte_ * changes);
   debt_ += static_cast<double>(compaction) - instalment;
   credit_ -= changes + instalment;
+  changes_since_compaction_ += changes;
+  if (compaction > 0) {
+    // Spread it evenly until the next one: the longest interval is what a power cut can lose.
+    const double cycle = std::max(std::exchange(changes_since_compaction_, 0), 1.0);
+    instalment_per_byte_ = std::min(instalment_margin * debt_ / cycle, most_instalment_per_byte);
+  }
 
   const double wait = std::ceil(std::max(0.0, -credit_) / bytes_per_ms_);
   return Duration{static_cast<std::int64_t>(std::min(wait, static_cast<double>(forever.count())))};
+}
+
+void WriteBudget::set_aside(std::uint64_t bytes) {
+  unpaid_ += static_cast<double>(bytes) - set_aside_;
+  set_aside_ = static_cast<double>(bytes);
 }
 
 std::uint64_t WriteBudget::spare(BootTime now) const {

@@ -22,6 +22,9 @@ class WriteBudget {
 
   /// Accounts for a write between snapshots, which the next one pays for.
   void add_to_next(std::uint64_t bytes) { unpaid_ += static_cast<double>(bytes); }
+  /// Pays in advance for a large checkpoint, so that it does not make one interval far longer than
+  /// the rest. `bytes` is all that is set aside so far, and 0 once the checkpoint is written.
+  void set_aside(std::uint64_t bytes);
   /// What can be written now without ever delaying a snapshot.
   std::uint64_t spare(BootTime now) const;
 
@@ -39,6 +42,10 @@ class WriteBudget {
   double bytes_per_ms_;
   double credit_;
   double debt_ = 0;
+  /// How much debt each changed byte pays off.
+  double instalment_per_byte_ = 0;
+  double changes_since_compaction_ = 0;
+  double set_aside_ = 0;
   double unpaid_ = 0;
   BootTime credited_until_{};
 };

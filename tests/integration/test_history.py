@@ -82,8 +82,9 @@ def test_a_silence_and_a_lost_broker(start_gateway, broker):
     broker.stop()
     (lost,) = wait_for(lambda: outages(gateway, kind="broker"), "the broker's outage")
     assert lost["to"] is None
+    assert gateway.request("GET", "/healthz").status == 503
     broker.start()
-    wait_for(lambda: gateway.stats()["mqtt"]["reconnects"] == 1, "the link to return")
+    gateway.wait_healthy()
     gateway.feed("devices/w/a/state", {"n": 2})
     assert [outage["kind"] for outage in outages(gateway)] == ["broker", "device"]
     chart = get(gateway, "history/w/a", field="n")

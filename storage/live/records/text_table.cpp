@@ -2,13 +2,16 @@
 
 #include <new>
 
+#include "storage/live/records/short_text.hpp"
+
 namespace edgestate::live {
 
 TextTable::TextTable(BlockPool& pool, std::uint64_t seed)
     : pool_(pool), seed_(seed), heap_(pool, cell_sizes), ids_(pool), names_(pool, *this) {}
 
 TextId TextTable::find_name(std::string_view name) const {
-  return names_.find(hash_text(name, seed_), [&](TextId id) { return this->name(id) == name; });
+  return names_.find(hash_text(name, seed_),
+                     [&](TextId id) { return same_short(this->name(id), name); });
 }
 
 TextId TextTable::use_name(std::string_view name) {

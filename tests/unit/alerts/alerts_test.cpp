@@ -73,8 +73,7 @@ struct Home : AlertListener {
       if (now == end) {
         return std::exchange(changes, {});
       }
-      now =
-          std::clamp(std::min(store.next_due(), alerts->next_due().value_or(end)), now + 1ms, end);
+      now = std::clamp(std::min(store.next_due(), alerts->next_due()), now + 1ms, end);
     }
   }
 

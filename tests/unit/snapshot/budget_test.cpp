@@ -1,4 +1,8 @@
+#include <numeric>
+#include <span>
+
 #include "rig.hpp"
+#include "storage/snapshot/write_budget.hpp"
 
 namespace edgestate::test {
 namespace {
@@ -24,6 +28,25 @@ std::size_t send_ten_fields(Run& run, int device, int turn) {
     punctuation_and_names += 4 + field.name.size();
   }
   return punctuation_and_names + values.size();
+}
+
+constexpr std::size_t filler_bytes = 4000;
+
+/// Gives each device a long text of this turn's own, and saves them.
+void send_fillers(Run& run, int first, int count, int turn) {
+  run.machine.pass(1s);
+  const std::string filler(filler_bytes, static_cast<char>('a' + turn));
+  for (int device = first; device < first + count; ++device) {
+    run.send(id_of(device), {{"filler", filler}});
+  }
+  REQUIRE(run.request());
+}
+
+std::uint64_t bytes_in_use(const Machine& machine) {
+  const Lines bytes = query(machine.file(),
+                            "SELECT (page_count - freelist_count) * page_size FROM "
+                            "pragma_page_count, pragma_freelist_count, pragma_page_size");
+  return std::stoull(bytes.at(0));
 }
 
 }  // namespace
@@ -64,9 +87,10 @@ TEST_CASE("a compaction is charged for its rows twice, like any other snapshot" 
   Machine machine;
   Run run(machine);
   std::vector<std::uint64_t> charges;
-  for (int turn = 0; turn < 6; ++turn) {
+  for (int turn = 0; turn < 7; ++turn) {
     machine.pass(1s);
-    for (int device = 0; device < devices; ++device) {
+    // Few enough that most snapshots append, and each has its own checkpoint.
+    for (int device = 0; device < (turn == 0 ? devices : devices * 3 / 4); ++device) {
       send_ten_fields(run, device, turn);
     }
     const std::uint64_t before = run.snapshots.status().bytes_written;
@@ -76,6 +100,96 @@ TEST_CASE("a compaction is charged for its rows twice, like any other snapshot" 
   REQUIRE(query(machine.file(), "SELECT min(number) > 1 FROM log") == Lines{"1"});
   const auto [least, most] = std::ranges::minmax(charges);
   CHECK(most <= least * 3 / 2);
+}
+
+TEST_CASE("a busy fleet's snapshots share checkpoints, evenly spaced and within the limits" *
+          doctest::skip(slow_build)) {
+  constexpr int devices = 10'000;
+  constexpr int warm_up = 12;
+  constexpr int measured = 28;
+  Machine machine;
+  machine.options.max_write_per_day = 100 << 20;
+  Run run(machine);
+  std::uint64_t json = 0;
+  std::uint64_t written_before = 0;
+  std::vector<Duration> intervals;
+  for (int turn = 0; turn < warm_up + measured; ++turn) {
+    if (turn == warm_up) {
+      written_before = run.snapshots.status().bytes_written;
+      intervals.clear();
+    }
+    machine.pass(intervals.emplace_back(run.snapshots.status().interval));
+    json = 0;
+    for (int device = 0; device < devices; ++device) {
+      json += send_ten_fields(run, device, turn);
+    }
+    run.step_until([&] { return run.snapshots.status().last == machine.now; });
+    REQUIRE(machine.bytes_on_disk() <= 3 * json + (8 << 20));
+  }
+
+  // With a checkpoint for each snapshot, the rows would be written twice.
+  const std::uint64_t written = run.snapshots.status().bytes_written - written_before;
+  CHECK(written / measured < bytes_in_use(machine) * 13 / 10);
+  const auto [shortest, longest] = std::ranges::minmax(intervals);
+  CHECK(longest < shortest * 5 / 4);
+  const Duration spent = std::reduce(intervals.begin(), intervals.end());
+  CHECK(written <= machine.options.max_write_per_day * spent / 24h);
+}
+
+TEST_CASE("a save between a busy fleet's snapshots stays small, and a kill loses neither") {
+  Machine machine;
+  Run run(machine);
+  for (int turn = 0; turn < 4; ++turn) {
+    send_fillers(run, 0, 300, turn);
+  }
+  REQUIRE(fs::file_size(machine.file("-wal")) > 3 << 20);
+
+  const std::uint64_t before = run.snapshots.status().bytes_written;
+  run.records("note").put("key", "1");
+  REQUIRE(run.save_records("note"));
+  CHECK(run.snapshots.status().bytes_written - before <= 128 << 10);
+
+  Machine other;
+  fs::copy(machine.folder, other.folder);
+  other.now = machine.now;
+  Run restored(other);
+  CHECK(restored.records("note").find("key") == "1");
+  for (int device = 0; device < 300; ++device) {
+    REQUIRE(restored.readings(id_of(device)) == run.readings(id_of(device)));
+  }
+}
+
+TEST_CASE("many small devices that change do not have a few large ones written again") {
+  Machine machine;
+  Run run(machine);
+  send_fillers(run, 5000, 300, 0);
+  std::uint64_t written = 0;
+  for (int turn = 0; turn < 3; ++turn) {
+    machine.pass(1s);
+    for (int device = 0; device < 2000; ++device) {
+      run.send(id_of(device), {number("n", turn)});
+    }
+    const std::uint64_t before = run.snapshots.status().bytes_written;
+    REQUIRE(run.request());
+    written = run.snapshots.status().bytes_written - before;
+  }
+  CHECK(written < 300 * filler_bytes / 2);
+}
+
+TEST_CASE("a compaction's cost is spread evenly over the snapshots until the next") {
+  constexpr std::uint64_t append = 1 << 20;
+  constexpr int appends_between = 20;
+  snapshot::WriteBudget budget(100 << 20);
+  BootTime now{1h};
+  std::vector<Duration> waits;
+  for (int turn = 1; turn <= 5 * appends_between; ++turn) {
+    const std::uint64_t compaction = turn % appends_between == 0 ? 10 * append : 0;
+    now += waits.emplace_back(budget.spend(append + compaction, compaction, now));
+  }
+  const auto last_cycle = std::span(waits).last(appends_between);
+  const Duration mean = std::reduce(last_cycle.begin(), last_cycle.end()) / appends_between;
+  CHECK(std::ranges::max(last_cycle) < mean * 11 / 10);
+  CHECK(mean >= Duration{24h} * 3 / 2 / 100);
 }
 
 TEST_CASE("the file shrinks when the fleet does") {

@@ -90,6 +90,37 @@ TEST_CASE("a store that churns at its cap restores whole into the same cap" *
   CHECK(run.report.devices == devices);
 }
 
+TEST_CASE("a file of many megabytes gives each device its own latest text") {
+  constexpr int devices = 3000;
+  Machine machine;
+  Run run(machine);
+  for (const int step : {1, 3}) {
+    for (int device = 0; device < devices; device += step) {
+      const std::string tag = std::to_string(device * step);
+      const std::string text = tag + std::string(1000, 'x');
+      const std::string array = "[" + tag + "]";
+      const std::string name = "array" + tag;
+      const std::string bridge = "g//bridge" + tag;
+      const NoteChange note{.key = name, .bytes = tag, .durable = true};
+      run.apply({.device = id_of(device), .notes = {&note, 1}, .bridge = bridge},
+                {{"text", text}, {name, JsonArray{array}}});
+    }
+    run.save();
+  }
+
+  Machine other;
+  fs::copy(machine.folder, other.folder);
+  const Run restored(other);
+  CHECK(restored.report.devices == devices);
+  for (int device = 0; device < devices; ++device) {
+    const std::string id = id_of(device);
+    const std::string tag = std::to_string(device % 3 == 0 ? device * 3 : device);
+    REQUIRE(restored.readings(id) == run.readings(id));
+    REQUIRE(restored.view(id).note("array" + tag) == tag);
+    REQUIRE(restored.view(id).facts().bridge == "g//bridge" + tag);
+  }
+}
+
 TEST_CASE("what was deleted, or has expired, does not come back") {
   Machine machine;
   {
