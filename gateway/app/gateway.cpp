@@ -1,7 +1,5 @@
 #include "gateway/app/gateway.hpp"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
@@ -26,7 +24,6 @@ constexpr Duration tick_period{100};
 constexpr Duration idle_tick_period{1000};
 /// For this long after a start, not having reached the broker yet raises no alert.
 constexpr Duration first_connection_allowance = std::chrono::seconds{5};
-constexpr Duration trim_period = std::chrono::seconds{10};
 
 std::uint64_t random_seed() {
   std::random_device random;
@@ -210,7 +207,7 @@ void Gateway::tick() {
   snapshot_log_.report(snapshot);
   report_health(snapshot);
   service_manager_.keep_alive(boot_now());
-  trim_heap(began);
+  heap_trimmer_.step(began);
 
   const BootTime soonest = began + tick_period;
   const BootTime latest = std::clamp(next_due(), soonest, began + idle_tick_period);
@@ -227,17 +224,6 @@ BootTime Gateway::next_due() const {
 void Gateway::refresh_clock(BootTime now) {
   clock_.refresh();
   clock_refreshed_ = now;
-}
-
-/// Gives freed memory back to the system. glibc keeps it otherwise, so each burst of alerts or
-/// unsaved history could leave the process larger for good.
-void Gateway::trim_heap(BootTime now) {
-  if (now >= next_trim_) {
-    next_trim_ = now + trim_period;
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-  }
 }
 
 void Gateway::report_health(const SnapshotStatus& snapshot) {

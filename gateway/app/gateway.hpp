@@ -6,6 +6,7 @@
 #include "gateway/alerts/alerts.hpp"
 #include "gateway/alerts/group_summaries.hpp"
 #include "gateway/alerts/status_events.hpp"
+#include "gateway/app/heap_trimmer.hpp"
 #include "gateway/app/service_manager.hpp"
 #include "gateway/app/snapshot_log.hpp"
 #include "gateway/config/config.hpp"
@@ -62,7 +63,6 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   void tick();
   BootTime next_due() const;
   void refresh_clock(BootTime now);
-  void trim_heap(BootTime now);
   void report_health(const SnapshotStatus& snapshot);
   void work();
   void work_soon();
@@ -76,6 +76,7 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   /// The configuration in force. A reload updates only the parts that need no restart.
   Config config_;
   std::function<Config()> read_config_;
+  HeapTrimmer heap_trimmer_;
   ServiceManager service_manager_;
   Loop loop_;
   SystemClock clock_;
@@ -98,7 +99,6 @@ class Gateway : private control::Host, private LinkListener, private Subscriber 
   std::optional<Link> link_;
 
   BootTime clock_refreshed_;
-  BootTime next_trim_;
   bool broker_reached_ = false;
   bool work_posted_ = false;
   bool reloading_ = false;

@@ -7,6 +7,10 @@ from contenders import redis_peers, started_broker, started_gateway
 from load import FLEET, LARGE_FLEET, fill_gateway
 from results import OURS, Figure
 from support import wait_for
+from support.ports import is_listening
+
+# Between two looks at a server that is starting.
+PAUSE_S = 0.005
 
 
 def peak_memory(devices: int, runs: int) -> Figure:
@@ -36,7 +40,8 @@ def measure(runs: int) -> list[Figure]:
         for _ in range(runs):
             gateway.stop()
             began = time.monotonic()
-            gateway.start("listening")
+            gateway.start(None)
+            wait_for(lambda: is_listening(gateway.port), "the port", longest_pause=PAUSE_S)
             assert gateway.stats()["store"]["devices"] == FLEET
             figure.add(OURS, time.monotonic() - began)
 
@@ -48,7 +53,7 @@ def measure(runs: int) -> list[Figure]:
                 server.stop()
                 began = time.monotonic()
                 server.start()
-                wait_for(lambda: server.info()["loading"] == "0", "the load to end")
+                wait_for(lambda: server.info()["loading"] == "0", "the load", longest_pause=PAUSE_S)
                 assert server.call("DBSIZE") == FLEET
                 figure.add(peer.name, time.monotonic() - began)
     return [figure, peak_memory(LARGE_FLEET, runs)]

@@ -11,7 +11,10 @@ TIMEOUT = 60.0
 
 
 def wait_for(
-    condition: Callable[[], T | None], what: str = "a condition", timeout: float = TIMEOUT
+    condition: Callable[[], T | None],
+    what: str = "a condition",
+    timeout: float = TIMEOUT,
+    longest_pause: float = 0.1,
 ) -> T:
     """Returns the first true value of `condition`, or fails after `timeout` seconds."""
     deadline = time.monotonic() + timeout
@@ -23,4 +26,4 @@ def wait_for(
         if time.monotonic() > deadline:
             raise AssertionError(f"waited {timeout:g} s for {what}; last saw {value!r}")
         time.sleep(pause)
-        pause = min(pause * 1.5, 0.1)
+        pause = min(pause * 1.5, longest_pause)
