@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "gateway/alerts/home_assistant.hpp"
+#include "gateway/core/json_writer.hpp"
 
 namespace edgestate {
 namespace {
@@ -24,7 +25,7 @@ std::string summary_json(const alerts::Tally& tally, std::size_t most_bytes) {
   std::string json = fmt::format(R"({{"ok":{},"online":{},"problems":{},"devices":[)",
                                  tally.problems == 0, tally.online, tally.problems);
   for (const std::string& id : tally.problem_ids) {
-    const std::string item = (json.ends_with('[') ? "" : ",") + alerts::json_text(id);
+    const std::string item = (json.ends_with('[') ? "" : ",") + json_string(id);
     if (json.size() + item.size() + closing.size() > most_bytes) {
       break;
     }

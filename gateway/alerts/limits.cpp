@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "gateway/core/numbers.hpp"
+#include "gateway/core/text.hpp"
 
 namespace edgestate::alerts {
 namespace {
@@ -33,9 +33,7 @@ std::vector<LimitRule> battery_rules(int level) {
 }
 
 bool same_word(std::string_view one, std::string_view other) {
-  return std::ranges::equal(one, other, [](unsigned char left, unsigned char right) {
-    return std::tolower(left) == std::tolower(right);
-  });
+  return std::ranges::equal(one, other, {}, to_lower, to_lower);
 }
 
 /// The value as a bool. Devices also send "on", "off", "true", "false" and numbers.

@@ -5,15 +5,8 @@
 #include <fmt/core.h>
 
 #include "gateway/core/text.hpp"
-#include "storage/live/value.hpp"
 
 namespace edgestate::alerts {
-
-std::string json_text(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
-}
 
 std::string escape_bytes(std::string_view text, char mark) {
   std::string escaped;

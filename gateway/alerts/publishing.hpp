@@ -13,9 +13,6 @@ using Publish = std::function<bool(Publication)>;
 
 namespace alerts {
 
-/// The text as a JSON string.
-std::string json_text(std::string_view text);
-
 /// The text with `mark` and two hex digits in place of each byte other than a letter, digit or "-".
 std::string escape_bytes(std::string_view text, char mark);
 

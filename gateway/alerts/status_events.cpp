@@ -4,9 +4,9 @@
 
 #include <fmt/core.h>
 
-namespace edgestate {
+#include "gateway/core/json_writer.hpp"
 
-using alerts::json_text;
+namespace edgestate {
 
 StatusEvents::StatusEvents(Store& store, const ClockState& clock, std::string_view prefix,
                            Publish publish)
@@ -23,11 +23,12 @@ StatusEvents::~StatusEvents() {
 
 void StatusEvents::on_status(const DeviceView& device) {
   const Presence presence = device.presence();
-  send("status",
-       fmt::format(R"("device":{},"group":{},"status":"{}","reason":{})", json_text(device.id()),
-                   json_text(device.group()), name_of(presence.status),
-                   presence.reason == Reason::none ? "null" : json_text(name_of(presence.reason))),
-       device.now());
+  send(
+      "status",
+      fmt::format(R"("device":{},"group":{},"status":"{}","reason":{})", json_string(device.id()),
+                  json_string(device.group()), name_of(presence.status),
+                  presence.reason == Reason::none ? "null" : json_string(name_of(presence.reason))),
+      device.now());
 }
 
 // Announces the removal of a problem device, which subscribers would otherwise take for a recovery.
@@ -35,13 +36,13 @@ void StatusEvents::on_remove(const DeviceView& device, Removal cause) {
   const bool is_gone = cause != Removal::renamed && cause != Removal::retracted;
   if (is_gone && device.problem() && (!device.facts().placeholder || cause == Removal::retired)) {
     send("removed",
-         fmt::format(R"("device":{},"cause":"{}")", json_text(device.id()), name_of(cause)),
+         fmt::format(R"("device":{},"cause":"{}")", json_string(device.id()), name_of(cause)),
          device.now());
   }
 }
 
 void StatusEvents::on_bridge(std::string_view bridge, bool online, BootTime now) {
-  send("bridge", fmt::format(R"("bridge":{},"online":{})", json_text(bridge), online), now);
+  send("bridge", fmt::format(R"("bridge":{},"online":{})", json_string(bridge), online), now);
 }
 
 // The start of an outage cannot be published until it is over, so one event tells of both.
@@ -59,9 +60,9 @@ void StatusEvents::on_unconfirmed(const DeviceView& device,
                                   std::span<const std::string> fields) const {
   std::string names;
   for (const std::string& field : fields) {
-    names += (names.empty() ? "" : ",") + json_text(field);
+    names += (names.empty() ? "" : ",") + json_string(field);
   }
-  send("unconfirmed", fmt::format(R"("device":{},"fields":[{}])", json_text(device.id()), names),
+  send("unconfirmed", fmt::format(R"("device":{},"fields":[{}])", json_string(device.id()), names),
        device.now());
 }
 

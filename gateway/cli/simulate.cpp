@@ -1,6 +1,5 @@
 #include <spdlog/spdlog.h>
 
-#include <charconv>
 #include <csignal>
 #include <cstdint>
 #include <memory>
@@ -13,6 +12,7 @@
 #include "gateway/cli/fleet.hpp"
 #include "gateway/core/json_writer.hpp"
 #include "gateway/core/loop.hpp"
+#include "gateway/core/numbers.hpp"
 #include "gateway/mqtt/link.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/settings/values.hpp"
@@ -97,11 +97,9 @@ class Simulation {
 };
 
 double to_rate(const std::string& text) {
-  const char* const text_end = text.data() + text.size();
-  double rate = 0;
-  const auto [end, error] = std::from_chars(text.data(), text_end, rate);
+  const double rate = parse_number<double>(text).value_or(0);
   const bool in_range = rate > 0 && rate <= 1e6;
-  if (error != std::errc{} || end != text_end || !in_range) {
+  if (!in_range) {
     throw UsageError("--rate: " + in_quotes(text) + " is not a number above 0, up to 1000000");
   }
   return rate;

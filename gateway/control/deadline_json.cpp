@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "gateway/core/json_writer.hpp"
+
 namespace edgestate::control {
 
 std::string encode_deadline(const Deadline& deadline) {

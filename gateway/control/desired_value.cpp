@@ -7,6 +7,7 @@
 #include <set>
 
 #include "gateway/control/json.hpp"
+#include "gateway/core/json_writer.hpp"
 
 namespace edgestate::control {
 namespace {

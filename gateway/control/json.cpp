@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "gateway/control/refusal.hpp"
+#include "gateway/core/json_writer.hpp"
 #include "storage/live/value.hpp"
 
 namespace edgestate::control {
@@ -105,12 +106,6 @@ std::vector<std::string> texts_of(Element array) {
     texts.emplace_back(std::string_view(item));
   }
   return texts;
-}
-
-std::string json_string(std::string_view text) {
-  std::string json;
-  append_json_string(json, text);
-  return json;
 }
 
 std::string json_strings(std::span<const std::string> texts) {

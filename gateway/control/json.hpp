@@ -23,7 +23,6 @@ Members members_of(simdjson::dom::object object);
 /// Throws `simdjson::simdjson_error` unless it is an array of strings.
 std::vector<std::string> texts_of(Element array);
 
-std::string json_string(std::string_view text);
 std::string json_strings(std::span<const std::string> texts);
 std::string compact_json(Element value);
 

@@ -9,6 +9,7 @@
 #include "gateway/control/deadline_json.hpp"
 #include "gateway/control/json.hpp"
 #include "gateway/control/refusal.hpp"
+#include "gateway/core/json_writer.hpp"
 #include "gateway/core/text.hpp"
 
 namespace edgestate::control {

@@ -16,6 +16,12 @@ inline double in_seconds(Duration duration) {
   return std::chrono::duration<double>(duration).count();
 }
 
+inline std::string json_string(std::string_view text) {
+  std::string json;
+  append_json_string(json, text);
+  return json;
+}
+
 /// Appends compact JSON to a string, and minds the commas. All text must be valid UTF-8.
 class JsonWriter {
  public:

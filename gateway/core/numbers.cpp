@@ -1,21 +1,10 @@
 #include "gateway/core/numbers.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <string_view>
 
 namespace edgestate {
 namespace {
-
-template <typename T>
-std::optional<T> parse_whole(std::string_view text) {
-  T number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) {
-    return std::nullopt;
-  }
-  return number;
-}
 
 struct NumberFinder {
   std::optional<Number> operator()(std::int64_t number) const { return number; }
@@ -28,10 +17,10 @@ struct NumberFinder {
     if (text.starts_with('+') && !text.starts_with("+-")) {
       text.remove_prefix(1);
     }
-    if (const auto integer = parse_whole<std::int64_t>(text)) {
+    if (const auto integer = parse_number<std::int64_t>(text)) {
       return *integer;
     }
-    if (const auto real = parse_whole<double>(text); real && std::isfinite(*real)) {
+    if (const auto real = parse_number<double>(text); real && std::isfinite(*real)) {
       return *real;
     }
     return std::nullopt;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <variant>
 
 #include "storage/live/value.hpp"
@@ -9,6 +11,18 @@
 namespace edgestate {
 
 using Number = std::variant<std::int64_t, std::uint64_t, double>;
+
+/// None unless the whole text is a number that the type can hold.
+template <typename T>
+std::optional<T> parse_number(std::string_view text) {
+  T number{};
+  const char* const end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  if (result.ec != std::errc{} || result.ptr != end) {
+    return std::nullopt;
+  }
+  return number;
+}
 
 /// The value if it is a number, or a string that holds one finite number and nothing else.
 std::optional<Number> number_in(const Value& value);

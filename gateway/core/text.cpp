@@ -88,6 +88,12 @@ bool is_valid_filter(std::string_view filter) {
   return true;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lowered(text);
+  std::ranges::transform(lowered, lowered.begin(), to_lower);
+  return lowered;
+}
+
 std::string fold_case(std::string_view text) {
   utf8proc_uint8_t* folded = nullptr;
   const utf8proc_ssize_t length =

@@ -18,6 +18,13 @@ bool is_topic_text(std::string_view text);
 /// Whether every broker takes this filter. A shared subscription does not count as valid.
 bool is_valid_filter(std::string_view filter);
 
+constexpr char to_lower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+/// Lowers ASCII letters only.
+std::string lower_case(std::string_view text);
+
 /// The text in a form that is the same for any letter case of any script, for comparing. Bytes that
 /// are not UTF-8 come back as they are.
 std::string fold_case(std::string_view text);

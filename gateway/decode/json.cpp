@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/verdict.hpp"
 #include "gateway/decode/words.hpp"
 

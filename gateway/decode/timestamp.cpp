@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/words.hpp"
 
 namespace edgestate::decode {

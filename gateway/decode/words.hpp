@@ -1,11 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+
+#include "gateway/core/text.hpp"
 
 /// Small tests on ASCII text that do not depend on the locale.
 namespace edgestate::decode {
@@ -16,10 +17,6 @@ constexpr bool is_digit(char c) {
 
 constexpr bool is_lower(char c) {
   return c >= 'a' && c <= 'z';
-}
-
-constexpr char to_lower(char c) {
-  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
 constexpr char to_upper(char c) {
@@ -78,18 +75,6 @@ inline bool is_no_reading_word(std::string_view text) {
     text.remove_prefix(1);
   }
   return spells(text, {"nan", "inf", "infinity"});
-}
-
-/// None unless the whole text is a number that the type can hold.
-template <typename Number>
-std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  if (result.ec != std::errc{} || result.ptr != end) {
-    return std::nullopt;
-  }
-  return number;
 }
 
 }  // namespace edgestate::decode

@@ -87,12 +87,6 @@ std::vector<std::string_view> split_list(std::string_view list) {
   return items;
 }
 
-std::string lower_case(std::string_view text) {
-  std::string lowered(text);
-  std::ranges::transform(lowered, lowered.begin(), lower_letter);
-  return lowered;
-}
-
 Response problem(unsigned status, std::string_view detail) {
   Response response{.status = status, .content_type = "application/problem+json"};
   JsonWriter json(response.body);

@@ -39,13 +39,6 @@ void parse_target(std::string_view target, Request& request);
 /// The items of a list with commas, without the space around them.
 std::vector<std::string_view> split_list(std::string_view list);
 
-constexpr char lower_letter(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-/// Lowers ASCII letters only.
-std::string lower_case(std::string_view text);
-
 /// A body that is made a slice at a time, as fast as the client takes it. It is destroyed when the
 /// client goes.
 class BodyStream {

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <vector>
 
+#include "gateway/core/text.hpp"
 #include "gateway/settings/spelling.hpp"
 
 namespace edgestate {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/text.hpp"
 #include "gateway/http/exchange.hpp"
 
 namespace edgestate::http {

@@ -6,6 +6,7 @@
 #include <boost/algorithm/hex.hpp>
 #include <charconv>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/core/text.hpp"
 #include "storage/live/time.hpp"
 
@@ -18,9 +19,8 @@ std::size_t page_size(const Request& request) {
   if (!text) {
     return usual;
   }
-  std::size_t limit = 0;
-  const char* end = text->data() + text->size();
-  if (std::from_chars(text->data(), end, limit).ptr != end || limit < 1 || limit > most) {
+  const std::size_t limit = parse_number<std::size_t>(*text).value_or(0);
+  if (limit < 1 || limit > most) {
     throw Problem(400, fmt::format("limit must be a number from 1 to {}, not \"{}\"", most,
                                    printable(*text)));
   }

@@ -8,6 +8,7 @@
 #include <tuple>
 #include <utility>
 
+#include "gateway/core/text.hpp"
 #include "gateway/http/frame_ancestors.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/settings/values.hpp"

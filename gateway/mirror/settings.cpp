@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "gateway/core/text.hpp"
 #include "gateway/settings/secrets.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/settings/values.hpp"

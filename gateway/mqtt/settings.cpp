@@ -6,6 +6,7 @@
 #include <boost/url/url_view.hpp>
 #include <cstdint>
 
+#include "gateway/core/text.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/settings/values.hpp"
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "gateway/core/text.hpp"
 #include "gateway/settings/spelling.hpp"
 
 namespace edgestate {

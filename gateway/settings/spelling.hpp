@@ -7,8 +7,6 @@
 
 namespace edgestate {
 
-std::string lower_case(std::string_view text);
-
 /// `text` in double quotes, safe to print.
 std::string in_quotes(std::string_view text);
 

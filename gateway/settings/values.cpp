@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 #include <system_error>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/settings/spelling.hpp"
 #include "gateway/units/units.hpp"
@@ -24,14 +24,12 @@ std::size_t to_index(const Setting& setting, std::span<const std::string_view> n
 }
 
 int to_integer(const Setting& setting, int least, int most) {
-  const char* const text_end = setting.text.data() + setting.text.size();
-  int number = 0;
-  const auto [end, error] = std::from_chars(setting.text.data(), text_end, number);
-  if (error != std::errc{} || end != text_end || number < least || number > most) {
+  const std::optional<int> number = parse_number<int>(setting.text);
+  if (!number || *number < least || *number > most) {
     setting.fail(fmt::format("{} is not a whole number from {} to {}", in_quotes(setting.text),
                              least, most));
   }
-  return number;
+  return *number;
 }
 
 std::uint16_t to_port(std::string_view digits, const Setting& whole) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/words.hpp"
 
 namespace edgestate::decode::discovery {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "gateway/core/text.hpp"
 #include "gateway/decode/discovery/config_object.hpp"
 #include "gateway/decode/verdict.hpp"
 #include "gateway/decode/words.hpp"
@@ -16,9 +17,7 @@ constexpr std::size_t max_availability_topics = 32;
 constexpr std::size_t max_text_bytes = 4 * limits::note_bytes;
 
 std::string as_word(std::string_view text) {
-  std::string word(trim(text));
-  std::ranges::transform(word, word.begin(), to_lower);
-  return word;
+  return lower_case(trim(text));
 }
 
 /// Works out the topics that one entity reads, and how.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/verdict.hpp"
 
 namespace edgestate::decode::discovery {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/words.hpp"
 
 // A note has one row of items for each entity, ended by ";". An item is its length, a colon and its

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/decoder.hpp"
 
 namespace edgestate::decode::discovery {

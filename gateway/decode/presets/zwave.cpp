@@ -1,3 +1,4 @@
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/presets.hpp"
 #include "gateway/decode/words.hpp"
 

@@ -1,21 +1,12 @@
 #include "gateway/mirror/server/slots.hpp"
 
-#include <charconv>
 #include <cstdint>
 
 #include <boost/crc.hpp>
 
+#include "gateway/core/numbers.hpp"
+
 namespace edgestate::mirror {
-namespace {
-
-template <typename Number>
-bool parse_number(std::string_view text, Number& number) {
-  const char* const end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  return result.ec == std::errc{} && result.ptr == end;
-}
-
-}  // namespace
 
 std::size_t slot_of(std::string_view key) {
   const std::size_t open = key.find('{');
@@ -37,11 +28,16 @@ std::optional<Redirect> parse_redirect(std::string_view error, const ServerAddre
   error.remove_prefix(error.find(' ') + 1);
   const std::size_t space = error.find(' ');
   const std::size_t colon = error.rfind(':');
-  if (colon == std::string_view::npos || space > colon ||
-      !parse_number(error.substr(0, space), redirect.slot) || redirect.slot >= slot_count ||
-      !parse_number(error.substr(colon + 1), redirect.to.port)) {
+  if (colon == std::string_view::npos || space > colon) {
     return std::nullopt;
   }
+  const auto slot = parse_number<std::size_t>(error.substr(0, space));
+  const auto port = parse_number<std::uint16_t>(error.substr(colon + 1));
+  if (!slot || *slot >= slot_count || !port) {
+    return std::nullopt;
+  }
+  redirect.slot = *slot;
+  redirect.to.port = *port;
   const std::string_view host = error.substr(space + 1, colon - space - 1);
   redirect.to.host = host.empty() ? from.host : host;
   return redirect;

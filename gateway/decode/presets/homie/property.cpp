@@ -3,6 +3,7 @@
 #include <cmath>
 #include <span>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/decode/words.hpp"
 
 namespace edgestate::decode::homie {

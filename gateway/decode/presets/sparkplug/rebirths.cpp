@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/decode/presets/sparkplug/wire.hpp"
 #include "gateway/decode/words.hpp"

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "gateway/core/numbers.hpp"
 #include "gateway/core/text.hpp"
 #include "gateway/decode/verdict.hpp"
 #include "gateway/decode/words.hpp"
