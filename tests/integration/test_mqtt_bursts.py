@@ -6,7 +6,9 @@ import json
 import os
 import time
 
-from support import wait_for
+import pytest
+
+from support import program, wait_for
 
 MIB = 1 << 20
 PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT = 17, 0x4206, 0x4207
@@ -102,3 +104,23 @@ def test_a_stuck_store_costs_messages_but_no_memory_or_connection(
     link = gateway.stats()["mqtt"]
     assert (link["applied"], link["reconnects"]) == (kept + 1, 0)
     assert link["blocked_s"] >= 1.4
+
+
+def test_the_memory_that_a_burst_took_goes_back_to_the_system(start_gateway):
+    if program.EMULATOR or program.has_sanitizer():
+        pytest.skip("an emulator or a sanitizer has memory of its own")
+    gateway = start_gateway("[history]\nmax_memory = 0\nmax_disk = 0")
+    gateway.feed("devices/a/b/state", {"n": 1})
+    gateway.snapshot()
+    before = gateway.rss_bytes()
+
+    # Alerts are many small pieces of the heap, and large messages a few large ones.
+    devices = [f"devices/g/{n}" for n in range(10_000)]
+    gateway.feed_many((f"{device}/state", {"n": 1}) for device in devices)
+    gateway.feed_many((f"{device}/availability", "offline") for device in devices)
+    gateway.feed_many([("devices/a/b/state", '{"n":2' + " " * 900_000 + "}")] * 8)
+    assert gateway.peak_rss_bytes() > before + 5 * MIB
+
+    gateway.feed_many((f"{device}/state", b"") for device in devices)
+    gateway.snapshot()
+    wait_for(lambda: gateway.rss_bytes() < before + 3.5 * MIB, "the memory to be given back")

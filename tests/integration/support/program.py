@@ -29,6 +29,10 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
     return {"TSAN_OPTIONS": f'suppressions="{_TSAN_SUPPRESSIONS}"', **kept, **(extra or {})}
 
 
+def has_sanitizer() -> bool:
+    return re.search(rb"__[at]san_init", PROGRAM.read_bytes()) is not None
+
+
 def assert_no_sanitizer_report(output: str) -> None:
     if _SANITIZER_REPORT.search(output):
         raise AssertionError(f"a sanitizer reported:\n{output}")

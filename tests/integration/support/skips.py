@@ -22,6 +22,7 @@ def allowed_reasons() -> dict[str, bool]:
         # These run in the native release build.
         "qemu-user does not let a process adopt orphans": emulated,
         "libfaketime cannot be preloaded under an emulator or a sanitizer": True,
+        "an emulator or a sanitizer has memory of its own": True,
         # Debian has no Valkey, and no Redis with hash-field TTLs.
         "scripts/peers.sh has not installed": not shutil.which("micromamba"),
         # Some kernels give user namespaces to root alone.
