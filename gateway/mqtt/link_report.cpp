@@ -52,10 +52,10 @@ bool LinkReport::set_warnings(const std::vector<std::string>& warnings) {
   return true;
 }
 
-void LinkReport::send(std::function<void()> with) {
-  inbox_.push_task([this, copy = status_, with = std::move(with)] {
+void LinkReport::send(std::function<void()> in_same_task) {
+  inbox_.push_task([this, copy = status_, in_same_task = std::move(in_same_task)] {
     received_ = copy;
-    with();
+    in_same_task();
   });
 }
 

@@ -30,8 +30,8 @@ class LinkReport {
   bool set_warnings(const std::vector<std::string>& warnings);
 
   /// Passes the status to the loop. It goes through the inbox, so that it cannot overtake messages.
-  /// `with` runs in the same task, so that no request sees one's effect without the other's.
-  void send(std::function<void()> with = [] {});
+  /// No request can come between the new status and `in_same_task`.
+  void send(std::function<void()> in_same_task = [] {});
   /// The last status that has reached the loop.
   const LinkStatus& received() const { return received_; }
 

@@ -15,6 +15,13 @@ namespace {
 // A failing SD card may corrupt every new file, and the renamed copies must not fill it.
 constexpr unsigned most_files_set_aside = 3;
 
+/// A larger WAL only saves writes, so it must not be what fills the disk.
+bool has_room_to_spare(const std::filesystem::path& path, std::uint64_t bytes) {
+  std::error_code error;
+  const std::filesystem::space_info space = std::filesystem::space(path, error);
+  return !error && space.available >= 2 * bytes;
+}
+
 }  // namespace
 
 BatchWriter::BatchWriter(const std::filesystem::path& path, std::uint64_t max_write_per_day)
@@ -155,9 +162,7 @@ void BatchWriter::commit(const Batch& batch) {
     result_.streams_trimmed = streams.trim(*work);
     stream_bytes = streams.record_size();
   }
-  // Only a snapshot that writes every row can tell how many copies of them are allowed.
-  const bool has_every_row = kind_ == WriteKind::compaction || kind_ == WriteKind::rewrite;
-  result_.appended_bytes = log_->commit(has_every_row ? batch.sizes.copies_allowed() : most_copies);
+  result_.appended_bytes = log_->commit(batch.most_free_share);
   result_.stream_bytes = stream_bytes;
   incomplete_ = false;
   // The snapshot is safe in the WAL, whatever happens from here.
@@ -172,32 +177,31 @@ void BatchWriter::commit(const Batch& batch) {
 }
 
 CheckpointPlan BatchWriter::plan_checkpoints(std::uint64_t room_bytes) {
-  // A larger WAL only saves writes, so it must not be what fills the disk.
-  std::error_code error;
-  if (room_bytes == 0 || std::filesystem::space(file_.path(), error).available / 2 < room_bytes) {
+  if (room_bytes == 0 || !has_room_to_spare(file_.path(), room_bytes)) {
     return usual_plan_;
   }
   const auto less = [](std::uint64_t whole, std::uint64_t part) {
     return whole - std::min(whole, part);
   };
   const std::uint64_t without_history = less(log_->file_bytes(), result_.stream_bytes.value_or(0));
-  return checkpoints_for_rewrites(less(without_history, log_->free_bytes()),
-                                  less(room_bytes, without_history), usual_plan_);
+  return checkpoints_for_compactions(less(without_history, log_->free_bytes()),
+                                     less(room_bytes, without_history), usual_plan_);
 }
 
 void BatchWriter::checkpoint_if_due(const Batch& batch) {
   if (kind_ != WriteKind::partial) {
-    plan_ = plan_checkpoints(kind_ == WriteKind::compaction ? batch.sizes.room_for_rewrites() : 0);
+    plan_ = plan_checkpoints(batch.room_bytes);
   }
-  // A save that a caller waits for lets the WAL grow a little further, so that the checkpoint
-  // usually falls to a timed snapshot.
-  const bool is_awaited = kind_ == WriteKind::partial && !batch.streams;
-  if (!log_->checkpoint(plan_.wal_bytes + (is_awaited ? usual_plan_.wal_bytes / 4 : 0))) {
+  // A save that a caller waits for lets the WAL grow further, so that the checkpoint usually falls
+  // to another write.
+  const std::uint64_t leeway = plan_.compactions > 0 ? usual_checkpoint_bytes : plan_.wal_bytes / 4;
+  if (!log_->checkpoint(plan_.wal_bytes + (batch.is_awaited_save ? leeway : 0))) {
     result_.wal_warning = "a reader holds a transaction open on " + file_.path().string() +
                           ", so its WAL grows until that ends";
   }
-  if (plan_.rewrites > 0) {
-    result_.checkpoint_share = std::min(log_->wal_bytes(), plan_.wal_bytes) / plan_.rewrites;
+  if (plan_.compactions > 0) {
+    result_.checkpoint_due = batch.is_awaited_save && log_->wal_bytes() >= plan_.wal_bytes;
+    result_.checkpoint_share = std::min(log_->wal_bytes(), plan_.wal_bytes) / plan_.compactions;
   }
 }
 
@@ -214,7 +218,7 @@ void BatchWriter::salvage_streams() {
     StreamTables streams(log_->database());
     streams.salvage(*damaged);
     const std::uint64_t bytes = streams.record_size();
-    log_->commit(most_copies);
+    log_->commit(/*most_free_share=*/1);
     result_.stream_bytes = bytes;
     log_->checkpoint(usual_plan_.wal_bytes);
   } catch (const std::exception& error) {

@@ -8,7 +8,6 @@
 
 #include "storage/snapshot/checkpoint_plan.hpp"
 #include "storage/snapshot/format.hpp"
-#include "storage/snapshot/log_size.hpp"
 #include "storage/snapshot/log_writer.hpp"
 #include "storage/snapshot/snapshot_file.hpp"
 #include "storage/snapshot/snapshotter.hpp"
@@ -28,10 +27,14 @@ struct Batch {
   std::uint64_t shed_bytes = 0;
   std::vector<RecordRow> records;
   std::vector<Row> rows;
-  /// Read only in the last batch, which has `commits` set.
+
+  // Read only in the last batch, which has `commits` set.
   std::shared_ptr<const StreamWork> streams;
-  /// Read only in the last batch: the sizes of the rows in all of them.
-  RowSizes sizes;
+  /// See `LogSize::most_free_share` and `RowSizes::room_for_compactions`.
+  double most_free_share = 1;
+  std::uint64_t room_bytes = 0;
+  /// A caller waits for this write, which should therefore be small.
+  bool is_awaited_save = false;
   bool commits = false;
 };
 
@@ -59,10 +62,12 @@ struct WriteResult {
   std::uint64_t written_bytes = 0;
   /// The part of `written_bytes` that copied history from a corrupt file.
   std::uint64_t salvage_bytes = 0;
-  /// The part of a later checkpoint that is due to the rewrites now in the WAL.
+  /// The part of a later checkpoint that is due to the compactions now in the WAL.
   std::uint64_t checkpoint_share = 0;
   /// The streams' size in the file, if the write got far enough to measure it.
   std::optional<std::uint64_t> stream_bytes;
+  /// A large checkpoint was left for the next write that nobody waits for.
+  bool checkpoint_due = false;
   bool streams_trimmed = true;
   bool shed_history = false;
 };

@@ -14,18 +14,18 @@ CheckpointPlan usual_checkpoints(std::uint64_t max_write_per_day) {
   return {std::clamp(in_five_minutes, least, usual_checkpoint_bytes)};
 }
 
-CheckpointPlan checkpoints_for_rewrites(std::uint64_t rewrite_bytes, std::uint64_t wal_room,
-                                        const CheckpointPlan& usual) {
+CheckpointPlan checkpoints_for_compactions(std::uint64_t compaction_bytes, std::uint64_t wal_room,
+                                           const CheckpointPlan& usual) {
   // More would save little, and damage to the WAL loses every snapshot after it.
-  constexpr std::uint64_t most_rewrites = 8;
-  // A rewrite takes a little more in the WAL than in the file, and other saves come between two.
-  const std::uint64_t each = rewrite_bytes + rewrite_bytes / 8;
-  const std::uint64_t rewrites =
-      std::min(wal_room / std::max<std::uint64_t>(each, 1), most_rewrites);
-  if (rewrites < 2) {
+  constexpr std::uint64_t most_compactions = 8;
+  // A compaction takes a little more in the WAL than in the file, and other saves come between two.
+  const std::uint64_t each = compaction_bytes + compaction_bytes / 8;
+  const std::uint64_t compactions =
+      std::min(wal_room / std::max<std::uint64_t>(each, 1), most_compactions);
+  if (compactions < 2) {
     return usual;
   }
-  return {.wal_bytes = (rewrites - 1) * each, .rewrites = rewrites};
+  return {.wal_bytes = (compactions - 1) * each, .compactions = compactions};
 }
 
 }  // namespace edgestate::snapshot

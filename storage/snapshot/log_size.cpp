@@ -5,6 +5,8 @@
 namespace edgestate::snapshot {
 namespace {
 
+constexpr double least_copies = 3;
+constexpr double most_copies = 4;
 constexpr double slack_bytes = 2 << 20;
 constexpr double further_slack_bytes = 1 << 20;
 constexpr std::uint64_t wal_slack_bytes = std::uint64_t{6} << 20;
@@ -28,7 +30,7 @@ double RowSizes::copies_allowed() const {
   return std::clamp(3 * share(as_json, total()) * page_fill, least_copies, most_copies);
 }
 
-std::uint64_t RowSizes::room_for_rewrites() const {
+std::uint64_t RowSizes::room_for_compactions() const {
   if (changed < least_telling_bytes || share(changed, total()) < nearly_all) {
     return 0;
   }
@@ -49,16 +51,16 @@ double LogSize::live_bytes(const StoreStats& store) const {
 }
 
 void LogSize::learn(const RowSizes& rows, const StoreStats& store) {
-  const double most_rows = std::max<double>(nearly_all * live_bytes(store), least_telling_bytes);
-  last_changed_nearly_all_ = static_cast<double>(rows.changed) >= most_rows;
-  if (static_cast<double>(rows.total()) >= most_rows) {
+  const double telling_bytes =
+      std::max<double>(nearly_all * live_bytes(store), least_telling_bytes);
+  last_changed_nearly_all_ = static_cast<double>(rows.changed) >= telling_bytes;
+  if (static_cast<double>(rows.total()) >= telling_bytes) {
     copies_allowed_ = rows.copies_allowed();
   }
 }
 
 bool LogSize::wants_compaction(const StoreStats& store, bool is_awaited) const {
-  // This counts devices. The few that have not changed could be large, which the last snapshot
-  // would have shown.
+  // Most devices need not be most bytes, so the last snapshot must have been large as well.
   const double dirty = share(store.dirty, store.queue_entries);
   if (dirty >= nearly_all && last_changed_nearly_all_) {
     return true;
@@ -66,8 +68,22 @@ bool LogSize::wants_compaction(const StoreStats& store, bool is_awaited) const {
   const double live = live_bytes(store);
   const double slack = slack_bytes + (is_awaited ? further_slack_bytes : 0);
   // The compaction itself puts one copy in the WAL.
-  const double most_bytes = (copies_allowed_ - 1) * live + slack;
+  const double most_bytes = (copies_allowed_.value_or(least_copies) - 1) * live + slack;
   return static_cast<double>(log_bytes_) + dirty * live > most_bytes;
+}
+
+double LogSize::most_free_share(const RowSizes& rows, bool replaces_log,
+                                const StoreStats& store) const {
+  // One copy is the live rows, and one is the WAL's. The margin keeps a file of steady size from
+  // shrinking after each compaction.
+  constexpr double copies_not_free = 2;
+  constexpr double margin = 0.25;
+  if (replaces_log) {
+    return rows.copies_allowed() - copies_not_free + margin;
+  }
+  const double live_share = live_bytes(store) / static_cast<double>(log_bytes_ + rows.total() + 1);
+  const double copies = copies_allowed_.value_or(most_copies);
+  return (copies - copies_not_free + margin) * std::min(live_share, 1.0);
 }
 
 }  // namespace edgestate::snapshot

@@ -70,9 +70,7 @@ unsigned LogWriter::pages_to_give_back(void* writer, const char* /*name*/, unsig
     return std::min(free_pages, 2 * bytes_shed_at_once / page_size);
   }
   const unsigned slack_pages = (4 << 20) / page_size;
-  // One copy is in use, and one is the WAL's.
-  const double spare_copies = self.copies_ - 2;
-  const double most_free = (spare_copies + 0.25) * (pages - free_pages) + slack_pages;
+  const double most_free = self.most_free_share_ * (pages - free_pages) + slack_pages;
   return free_pages > most_free ? free_pages : 0;
 }
 
@@ -143,8 +141,8 @@ void LogWriter::delete_records() {
   database_.execute("DELETE FROM records");
 }
 
-std::uint64_t LogWriter::commit(double copies) {
-  copies_ = copies;
+std::uint64_t LogWriter::commit(double most_free_share) {
+  most_free_share_ = most_free_share;
   database_.execute("COMMIT");
   return appended_bytes_;
 }

@@ -8,7 +8,6 @@
 
 #include "storage/snapshot/database.hpp"
 #include "storage/snapshot/format.hpp"
-#include "storage/snapshot/log_size.hpp"
 
 namespace edgestate::snapshot {
 
@@ -26,9 +25,9 @@ class LogWriter {
   void delete_records();
   /// For the streams, within the transaction.
   Database& database() { return database_; }
-  /// Returns about how many bytes the transaction added to the log. The file shrinks if it is much
-  /// larger than these `copies` of the live rows need.
-  std::uint64_t commit(double copies);
+  /// Returns about how many bytes the transaction added to the log. The file shrinks if it has more
+  /// than `most_free_share` free pages for each one in use.
+  std::uint64_t commit(double most_free_share);
 
   /// Deletes some of the oldest history, and gives its room back to the disk. Returns the size of
   /// the streams before and after.
@@ -65,7 +64,7 @@ class LogWriter {
   std::int64_t boot_ = 0;
   std::uint64_t appended_bytes_ = 0;
   int wal_pages_ = 0;
-  double copies_ = most_copies;
+  double most_free_share_ = 1;
   bool shedding_ = false;
 };
 

@@ -189,7 +189,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     const bool needs_whole = !waiting_.empty() && (status_.failure || must_rewrite_);
     if (snapshot_requested_ || retry_now_ || needs_whole || is_due(now)) {
       start(choose_kind(now), now);
-    } else if (!waiting_.empty() || history_cannot_wait(now)) {
+    } else if (!waiting_.empty() || checkpoint_due_ || history_cannot_wait(now)) {
       start(Kind::partial, now);
     }
   }
@@ -256,18 +256,27 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
     progressed_ = now;
     collector_->collect(next_batch_, now);
     if (next_batch_.commits) {
-      phase_ = Phase::committing;
-      collected_from_ = store_.stats();
-      next_batch_.streams = stream_work_;
-      next_batch_.sizes = collector_->sizes();
+      prepare_commit();
     }
     if (next_batch_.commits || !next_batch_.rows.empty()) {
       thread_.push(std::exchange(next_batch_, {}));
     }
   }
 
+  void prepare_commit() {
+    phase_ = Phase::committing;
+    collected_from_ = store_.stats();
+    const snapshot::RowSizes& sizes = collector_->sizes();
+    const bool replaces_log = kind_ == Kind::compaction || kind_ == Kind::rewrite;
+    next_batch_.streams = stream_work_;
+    next_batch_.most_free_share = log_size_.most_free_share(sizes, replaces_log, collected_from_);
+    next_batch_.room_bytes = kind_ == Kind::compaction ? sizes.room_for_compactions() : 0;
+    next_batch_.is_awaited_save = kind_ == Kind::partial && !serving_.empty();
+  }
+
   void conclude(const snapshot::WriteResult& result, BootTime now) {
     phase_ = Phase::idle;
+    checkpoint_due_ = result.checkpoint_due;
     if (result.corruption_warning) {
       corruption_warning_ = result.corruption_warning;
     }
@@ -345,7 +354,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
   void schedule(const snapshot::WriteResult& result, BootTime now) {
     const std::uint64_t written = result.written_bytes;
     status_.bytes_written += written;
-    budget_.set_aside(result.checkpoint_share);
+    budget_.set_prepaid(result.checkpoint_share);
     if (!serving_.empty()) {
       budget_.count_requested(written, now);
     }
@@ -401,6 +410,7 @@ class Snapshotter::Impl final : public Persistence, private snapshot::RecordSave
   bool snapshot_requested_ = false;
   /// Partial writes have added to the log, and only a snapshot can compact it.
   bool log_grew_ = false;
+  bool checkpoint_due_ = false;
   bool must_rewrite_ = false;
   bool retry_now_ = false;
 

@@ -39,6 +39,7 @@ Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootT
   const auto changes = static_cast<double>(bytes - compaction);
   // For the same reason, the writes since the last snapshot can at most double the wait.
   credit_ -= std::min(std::exchange(unpaid_, 0), std::max(credit_, changes));
+  credit_ -= to_prepay_ - std::exchange(prepaid_, to_prepay_);
   const double instalment =
       compaction > 0 ? debt_ : std::min(debt_, instalment_per_byte_ * changes);
   debt_ += static_cast<double>(compaction) - instalment;
@@ -52,11 +53,6 @@ Duration WriteBudget::spend(std::uint64_t bytes, std::uint64_t compaction, BootT
 
   const double wait = std::ceil(std::max(0.0, -credit_) / bytes_per_ms_);
   return Duration{static_cast<std::int64_t>(std::min(wait, static_cast<double>(forever.count())))};
-}
-
-void WriteBudget::set_aside(std::uint64_t bytes) {
-  unpaid_ += static_cast<double>(bytes) - set_aside_;
-  set_aside_ = static_cast<double>(bytes);
 }
 
 std::uint64_t WriteBudget::spare(BootTime now) const {

@@ -23,8 +23,9 @@ class WriteBudget {
   /// Accounts for a write between snapshots, which the next one pays for.
   void add_to_next(std::uint64_t bytes) { unpaid_ += static_cast<double>(bytes); }
   /// Pays in advance for a large checkpoint, so that it does not make one interval far longer than
-  /// the rest. `bytes` is all that is set aside so far, and 0 once the checkpoint is written.
-  void set_aside(std::uint64_t bytes);
+  /// the rest. `bytes` is the total so far, and 0 once the checkpoint is written. The next `spend`
+  /// charges or refunds the difference.
+  void set_prepaid(std::uint64_t bytes) { to_prepay_ = static_cast<double>(bytes); }
   /// What can be written now without ever delaying a snapshot.
   std::uint64_t spare(BootTime now) const;
 
@@ -45,7 +46,8 @@ class WriteBudget {
   /// How much debt each changed byte pays off.
   double instalment_per_byte_ = 0;
   double changes_since_compaction_ = 0;
-  double set_aside_ = 0;
+  double prepaid_ = 0;
+  double to_prepay_ = 0;
   double unpaid_ = 0;
   BootTime credited_until_{};
 };

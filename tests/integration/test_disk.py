@@ -35,10 +35,10 @@ def start_refused(broker, db):
 
 
 @contextlib.contextmanager
-def small_disk(folder):
-    """Mounts 2 MiB at `folder` in a namespace of its own, and yields the prefix to enter it."""
+def small_disk(folder, mebibytes=2):
+    """Mounts a tmpfs at `folder` in a namespace of its own, and yields the prefix to enter it."""
     folder.mkdir()
-    script = 'mount -t tmpfs -o size=2m tmpfs "$0" && echo mounted && exec cat'
+    script = f'mount -t tmpfs -o size={mebibytes}m tmpfs "$0" && echo mounted && exec cat'
     with subprocess.Popen(
         ["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder],
         stdin=subprocess.PIPE,
@@ -140,6 +140,17 @@ def test_a_full_disk(start_gateway, tmp_path):
         assert_serves_and_says(gateway, "disk is full", 507)
         subprocess.run([*enter, "rm", disk / "ballast"], check=True)
         assert_catches_up(gateway)
+
+
+def test_a_busy_fleet_does_not_fill_a_small_disk_with_its_wal(start_gateway, tmp_path):
+    disk = tmp_path / "disk"
+    with small_disk(disk, mebibytes=6) as enter:
+        config = '[snapshot]\ninterval = "1h"\n[history]\nmax_disk = 0\n'
+        gateway = start_gateway(config, args=["--db", disk / "state.db"], wrapper=enter)
+        for turn in range(8):
+            gateway.feed_many(states(300, text=str(turn) * 4000))
+            gateway.snapshot()
+            assert "put off" not in (gateway.stats()["snapshot"]["warning"] or "")
 
 
 @pytest.mark.parametrize("ending", ["stop", "kill"])

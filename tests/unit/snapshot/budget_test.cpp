@@ -42,6 +42,13 @@ void send_fillers(Run& run, int first, int count, int turn) {
   REQUIRE(run.request());
 }
 
+void leave_compactions_in_wal(Run& run) {
+  for (int turn = 0; turn < 4; ++turn) {
+    send_fillers(run, 0, 300, turn);
+  }
+  REQUIRE(fs::file_size(run.machine.file("-wal")) > 3 << 20);
+}
+
 std::uint64_t bytes_in_use(const Machine& machine) {
   const Lines bytes = query(machine.file(),
                             "SELECT (page_count - freelist_count) * page_size FROM "
@@ -136,18 +143,12 @@ TEST_CASE("a busy fleet's snapshots share checkpoints, evenly spaced and within 
   CHECK(written <= machine.options.max_write_per_day * spent / 24h);
 }
 
-TEST_CASE("a save between a busy fleet's snapshots stays small, and a kill loses neither") {
+TEST_CASE("a kill loses no snapshot that waits in the WAL for a shared checkpoint") {
   Machine machine;
   Run run(machine);
-  for (int turn = 0; turn < 4; ++turn) {
-    send_fillers(run, 0, 300, turn);
-  }
-  REQUIRE(fs::file_size(machine.file("-wal")) > 3 << 20);
-
-  const std::uint64_t before = run.snapshots.status().bytes_written;
+  leave_compactions_in_wal(run);
   run.records("note").put("key", "1");
   REQUIRE(run.save_records("note"));
-  CHECK(run.snapshots.status().bytes_written - before <= 128 << 10);
 
   Machine other;
   fs::copy(machine.folder, other.folder);
@@ -157,6 +158,48 @@ TEST_CASE("a save between a busy fleet's snapshots stays small, and a kill loses
   for (int device = 0; device < 300; ++device) {
     REQUIRE(restored.readings(id_of(device)) == run.readings(id_of(device)));
   }
+}
+
+TEST_CASE("no save has to write a busy fleet's checkpoint, however many there are") {
+  Machine machine;
+  Run run(machine);
+  leave_compactions_in_wal(run);
+  const auto written = [&run] {
+    return run.snapshots.status().bytes_written;
+  };
+  for (int save = 0; fs::file_size(machine.file("-wal")) > 2 << 20; ++save) {
+    REQUIRE(save < 2000);
+    // With no time passing, only the checkpoint can be under way.
+    run.step_until([&] { return run.snapshots.next_due() > machine.now; });
+    const std::uint64_t before = written();
+    run.records("note").put("key", std::to_string(save) + std::string(10'000, ' '));
+    REQUIRE(run.save_records("note"));
+    REQUIRE(written() - before <= 128 << 10);
+  }
+}
+
+TEST_CASE("the file shrinks with the fleet, also when the log needs no compaction") {
+  Machine machine;
+  Run run(machine);
+  constexpr int devices = 600;
+  send_fillers(run, 0, devices, 0);
+  // The file is at its largest after the second compaction.
+  for (int turn = 1, compactions = 0; compactions < 2; ++turn) {
+    REQUIRE(turn < 25);
+    send_fillers(run, 0, devices / 4, turn);
+    const Lines rows = query(machine.file(), "SELECT count(*) FROM log");
+    compactions += rows == Lines{std::to_string(devices)} ? 1 : 0;
+  }
+  const std::uint64_t in_use = bytes_in_use(machine);
+  REQUIRE(fs::file_size(machine.file()) > in_use + (4 << 20));
+
+  for (int device = 1; device < devices; ++device) {
+    run.remove(id_of(device));
+  }
+  run.save();
+  CHECK(query(machine.file(), "SELECT count(*) FROM log") ==
+        Lines{std::to_string(2 * devices - 1)});
+  CHECK(query(machine.file(), "PRAGMA freelist_count") == Lines{"0"});
 }
 
 TEST_CASE("many small devices that change do not have a few large ones written again") {
