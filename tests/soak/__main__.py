@@ -16,6 +16,8 @@ from .memory import Memory
 from .rig import Rig
 
 CALM_S = 3
+# In a shorter run, the process would still be warming up at the first baseline.
+LEAST_S_TO_JUDGE_GROWTH = 10 * 60
 UNITS_S = {"": 1, "s": 1, "m": 60, "h": 3600}
 
 
@@ -25,15 +27,20 @@ def duration(text: str) -> float:
     return float(match[1]) * UNITS_S[match[2]]
 
 
-def schedule(random: Random, progress: Callable[[], float]) -> Iterator[faults.Fault]:
+def schedule(
+    random: Random, progress: Callable[[], float], settle: faults.Fault | None
+) -> Iterator[faults.Fault]:
     """Every fault at least once. After the first third the process lives on, so that leaks show."""
     first_round = faults.KEEPING_THE_PROCESS + faults.ENDING_THE_PROCESS
     yield from random.sample(first_round, len(first_round))
-    while progress() < 1:
-        if progress() < 1 / 3 and random.random() < 0.5:
-            yield faults.kill
-        else:
-            yield random.choice(faults.KEEPING_THE_PROCESS)
+    for until in (1 / 2, 1):
+        while progress() < until:
+            if progress() < 1 / 3 and random.random() < 0.5:
+                yield faults.kill
+            else:
+                yield random.choice(faults.KEEPING_THE_PROCESS)
+        if settle:
+            yield settle
     # What has been through all of that must be on the disk, too.
     yield faults.kill
 
@@ -42,8 +49,9 @@ def soak(rig: Rig, seconds: float, random: Random) -> None:
     began = time.monotonic()
     memory = Memory(rig)
     counts: collections.Counter[str] = collections.Counter()
+    settle = memory.settle if seconds >= LEAST_S_TO_JUDGE_GROWTH else None
     print(f"    time  after           {Memory.HEADING}", flush=True)
-    for fault in schedule(random, lambda: (time.monotonic() - began) / seconds):
+    for fault in schedule(random, lambda: (time.monotonic() - began) / seconds, settle):
         rig.alerts.cause_changes()
         rig.load(CALM_S)
         rig.check()
@@ -54,12 +62,12 @@ def soak(rig: Rig, seconds: float, random: Random) -> None:
         rig.snapshot()
         counts[fault.__name__] += 1
         minutes, rest = divmod(int(time.monotonic() - began), 60)
-        print(f"{minutes:5}:{rest:02}  {fault.__name__:14}  {memory.sample()}", flush=True)
+        print(f"{minutes:5}:{rest:02}  {fault.__name__:14}  {memory.check_bounds()}", flush=True)
 
-    print("Faults:", ", ".join(f"{count} {name}" for name, count in sorted(counts.items())))
+    print("Steps:", ", ".join(f"{count} {name}" for name, count in sorted(counts.items())))
     print(f"Sent {rig.sent:,} messages, and compared {rig.model.checked:,} device states.")
     print(f"The receiver was told of {len(rig.alerts.expected):,} changes of alerts, each once.")
-    print(memory.check_trend())
+    print(memory.check_growth())
 
 
 def main() -> None:

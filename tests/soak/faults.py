@@ -129,6 +129,10 @@ def reload(rig: Rig, random: Random) -> None:
     ttl_s, cap_mib = random.choice([3, 10, 30]), random.choice(CAPS_MIB)
     _reload(rig, "[store]\nmax_memroy = 1", "not reloaded")
     rig.check()
+    reconfigure(rig, ttl_s, cap_mib)
+
+
+def reconfigure(rig: Rig, ttl_s: int, cap_mib: int) -> None:
     _reload(rig, config(rig.receiver, ttl_s, cap_mib), "reloaded the groups")
     rig.model.ttl_s = ttl_s
     # New settings reach the devices a slice at a time.

@@ -1,10 +1,10 @@
 """The gateway's memory and files over time."""
 
-import statistics
+from random import Random
 from typing import NamedTuple
 
-from .faults import CAPS_MIB
-from .rig import HISTORY_MIB, Rig
+from .faults import CAPS_MIB, reconfigure
+from .rig import FIRST_TTL_S, HISTORY_MIB, Rig
 
 MIB = 1 << 20
 # The program with its libraries, and its bounded queues and caches when all are full.
@@ -19,11 +19,12 @@ MOST_ON_DISK = (3 * max(CAPS_MIB) + HISTORY_MIB + 16) * MIB
 MOST_GROWTH = 2 * MIB
 # A connection that the soak has just closed may not be closed in the gateway yet.
 MOST_FILES_GAINED = 2
-LEAST_SAMPLES_FOR_A_MEDIAN = 6
+# After the cap falls, the alerts of the evicted devices take about a minute to go.
+SETTLE_S = 90
+SAMPLE_PERIOD_S = 3
 
 
 class Sample(NamedTuple):
-    pid: int
     resident: int
     peak: int
     store: int
@@ -31,10 +32,11 @@ class Sample(NamedTuple):
     files: int
 
 
-def beyond_the_store(samples: list[Sample], cap: int) -> float | None:
-    """The median while the store had this cap, or None if it had it too seldom."""
-    sizes = [sample.resident - sample.store for sample in samples if sample.cap == cap]
-    return statistics.median(sizes) if len(sizes) >= LEAST_SAMPLES_FOR_A_MEDIAN else None
+class Baseline(NamedTuple):
+    """The least that the gateway held while it settled."""
+
+    beyond_the_store: int
+    files: int
 
 
 class Memory:
@@ -42,21 +44,22 @@ class Memory:
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
-        self._samples: list[Sample] = []
+        self._baselines: list[Baseline] = []
 
-    def sample(self) -> str:
-        """Returns a row to go under `HEADING`."""
+    def _sample(self) -> Sample:
         gateway = self._rig.gateway
         store = gateway.stats()["store"]
-        taken = Sample(
-            pid=gateway.pid,
+        return Sample(
             resident=gateway.rss_bytes(),
             peak=gateway.peak_rss_bytes(),
             store=store["used_bytes"],
             cap=store["max_bytes"],
             files=gateway.open_files(),
         )
-        self._samples.append(taken)
+
+    def check_bounds(self) -> str:
+        """Returns a row to go under `HEADING`."""
+        taken = self._sample()
         assert taken.peak <= max(CAPS_MIB) * MIB + MOST_BEYOND_THE_CAP, f"too much memory: {taken}"
         on_disk = sum(path.stat().st_size for path in self._rig.disk.iterdir())
         assert on_disk <= MOST_ON_DISK, f"the snapshot has grown to {on_disk / MIB:.1f} MiB"
@@ -65,27 +68,31 @@ class Memory:
             f"  {taken.cap / MIB:7.0f}  {on_disk / MIB:11.1f}  {taken.files:10}"
         )
 
-    def check_trend(self) -> str:
-        """Compares the last two thirds of the longest-lived process; the first is its warm-up."""
-        pid = statistics.mode(sample.pid for sample in self._samples)
-        samples = [sample for sample in self._samples if sample.pid == pid]
-        third = len(samples) // 3
-        earlier, later = samples[third:-third], samples[-third:]
-        # A larger cap holds more devices, and so more alerts. Sizes under different caps differ by
-        # more than a leak would, and could hide one.
-        trends = []
-        for cap_mib in CAPS_MIB:
-            before = beyond_the_store(earlier, cap_mib * MIB)
-            after = beyond_the_store(later, cap_mib * MIB)
-            if before is None or after is None:
-                continue
-            trends.append(
-                f"Under a cap of {cap_mib} MiB, memory beyond the store went"
-                f" from {before / MIB:.1f} to {after / MIB:.1f} MiB."
-            )
-            assert after - before <= MOST_GROWTH, trends[-1]
-        if not trends:
+    def settle(self, rig: Rig, _random: Random) -> None:
+        """Takes a baseline, always with the same settings and load. It runs in a fault's place.
+
+        Between faults, the size depends on the cap and on the last few faults by more than a slow
+        leak would add.
+        """
+        reconfigure(rig, FIRST_TTL_S, min(CAPS_MIB))
+        samples = []
+        for _ in range(SETTLE_S // SAMPLE_PERIOD_S):
+            rig.load(SAMPLE_PERIOD_S)
+            rig.check()
+            samples.append(self._sample())
+        least_memory = min(sample.resident - sample.store for sample in samples)
+        least_files = min(sample.files for sample in samples)
+        self._baselines.append(Baseline(least_memory, least_files))
+
+    def check_growth(self) -> str:
+        if not self._baselines:
             return "The run was too short to judge growth."
-        gained = min(sample.files for sample in later) - min(sample.files for sample in earlier)
+        first, last = self._baselines
+        growth = (
+            f"Once settled, memory beyond the store was {first.beyond_the_store / MIB:.1f} MiB"
+            f" halfway, and {last.beyond_the_store / MIB:.1f} MiB at the end."
+        )
+        assert last.beyond_the_store - first.beyond_the_store <= MOST_GROWTH, growth
+        gained = last.files - first.files
         assert gained <= MOST_FILES_GAINED, f"{gained} more files are open"
-        return "\n".join(trends)
+        return growth
